@@ -1,0 +1,1 @@
+"""Bilingual terminology extraction from comparable corpora, on PyTorch."""

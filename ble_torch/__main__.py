@@ -1,0 +1,4 @@
+from ble_torch.cli import main
+
+if __name__ == "__main__":
+    main()

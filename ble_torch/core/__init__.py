@@ -1,0 +1,1 @@
+"""The types that everything else passes around, and how they are stored."""

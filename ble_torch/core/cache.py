@@ -1,0 +1,65 @@
+"""A folder of results that are costly to compute, named by the fingerprint of their inputs."""
+
+import os
+import shutil
+import time
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ble_torch.core import store
+from ble_torch.messages import log
+from ble_torch.ops import ranks
+from ble_torch.text.files import StrPath
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+LIMIT = 5 << 30  # bytes; beyond it, what was used longest ago goes
+
+
+def default_folder() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "ble_torch"
+
+
+def entry(folder: StrPath, fingerprint: str) -> Path:
+    """Where a result belongs. Other code gives other results, so the name covers the code too."""
+    path = Path(folder) / f"entry-{store.fingerprint(fingerprint, _code())}"
+    if path.exists():
+        os.utime(path)
+    return path
+
+
+def cached_tensors(
+    folder: StrPath | None, fingerprint: str, compute: "Callable[[], dict[str, Tensor]]"
+) -> "dict[str, Tensor]":
+    if folder is None:
+        return compute()
+    path = entry(folder, fingerprint)
+    found = store.read_if_fresh(path, "cache", fingerprint)
+    if all(ranks.gather(bool(found))) and found:  # ranks compute together, or not at all
+        return store.load_tensors(found[0])
+    tensors = compute()
+    if ranks.share()[0] == 0:
+        try:
+            with store.writing(path, "cache", {"fingerprint": fingerprint}) as data:
+                store.save_tensors(data, tensors)
+            _trim(Path(folder))
+        except OSError as error:
+            log.warning(f"{folder}: the cache cannot be written ({error})")
+    return tensors
+
+
+@cache
+def _code() -> str:
+    files = sorted(Path(__file__).parents[1].rglob("*.[pt][yo]*"))
+    return store.fingerprint([file.read_bytes() for file in files if file.suffix != ".pyc"])
+
+
+def _trim(folder: Path) -> None:
+    size = 0
+    for path in sorted(folder.glob("entry-*"), key=os.path.getmtime, reverse=True):
+        size += sum(file.stat().st_size for file in path.rglob("*"))
+        if size > LIMIT and time.time() - path.stat().st_mtime > 86_400:  # else it may be in use
+            shutil.rmtree(path, ignore_errors=True)

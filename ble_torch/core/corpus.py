@@ -1,0 +1,207 @@
+"""A corpus: term ids on disk, with the offsets of sentences, paragraphs and documents."""
+
+import contextlib
+import os
+import shutil
+import tempfile
+import weakref
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, reduce
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ble_torch.core import shards, store
+from ble_torch.core.merge import merge
+from ble_torch.core.vocab import Vocab
+from ble_torch.messages import InputError, log
+from ble_torch.text import crawl
+from ble_torch.text.analyser import Analyser
+from ble_torch.text.documents import Reader
+from ble_torch.text.files import StrPath, find_files
+from ble_torch.text.scanner import UNITS
+
+
+class Part:
+    """One stored corpus. Its arrays are mapped anew for each use, so no pages stay resident."""
+
+    def __init__(self, folder: Path, meta: dict[str, Any]) -> None:
+        self.folder, self.meta = folder.resolve(), meta
+        self.vocab = Vocab.load(folder)
+
+    @property
+    def tokens(self) -> np.ndarray:
+        """Term ids [N], int32."""
+        return store.memory_map(self.folder / "tokens.i32", "<i4")
+
+    def offsets(self, unit: str = "sentence") -> np.ndarray:
+        """Where each unit starts, and the last one ends [units + 1], int64."""
+        if unit not in UNITS:
+            raise InputError(f"the unit is one of {', '.join(UNITS)}, not '{unit}'")
+        return store.memory_map(self.folder / f"{unit}s.i64", "<i8")
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Corpus:
+    """Text as term ids. `a + b` is the union, and indexing gives a sentence's ids."""
+
+    parts: tuple[Part, ...]
+    analyser: Analyser
+
+    @classmethod
+    def build(
+        cls,
+        source: StrPath | Iterable[StrPath] | Iterable[Sequence[str]],
+        lang: str | None = None,
+        *,
+        pretokenized: bool = False,
+        path: StrPath | None = None,
+        dedupe: bool | None = None,
+        max_forms: int = 5_000_000,
+        workers: int | None = None,
+        **reading: Any,
+    ) -> "Corpus":
+        """Prepare a corpus, or open one that was prepared.
+
+        `source` is a file, folder or glob, a list of `Path`s, or any iterable of sentences
+        (strings or lists of words). The result is stored at `path`, or else in a temporary
+        folder. `dedupe` drops repeated paragraphs, by default in crawl formats only. `reading`
+        takes `text_field`, `pos`, `format` and `skip_damaged`.
+        """
+        items: Iterator[Any] = iter([Path(source)] if isinstance(source, str | os.PathLike) else source)
+        head = list(islice(items, 1))
+        paths = [*head, *items] if head and isinstance(head[0], os.PathLike) else []
+        if len(paths) == 1 and store.exists(paths[0]):
+            if path is not None:
+                raise InputError(f"{paths[0]}: is already prepared")
+            return cls.load(paths[0], lang)
+        name = ", ".join(map(str, paths[:3])) or "the corpus"
+        if lang is None and not pretokenized:
+            raise InputError(f"{name}: raw text needs its language, such as --lang fr")
+        analyser = Analyser(lang or "und", pretokenized)
+        reader = Reader(analyser, **reading)
+        files = list(find_files(paths))
+        if dedupe is None:
+            dedupe = any(reader.kind(file) in crawl.READERS for file, _ in files)
+        inputs = shards.describe(files) if paths else os.urandom(8)
+        fingerprint = store.fingerprint(inputs, reader, dedupe, max_forms)
+        if path and (done := store.read_if_fresh(path, "corpus", fingerprint)):
+            return cls((Part(*done),), analyser)
+        meta: dict[str, Any] = {"fingerprint": fingerprint, "analyser": str(analyser)}
+        with _workplace(path) as (target, work):
+            if paths:
+                jobs = shards.scan_files(files, reader, work, workers or os.cpu_count() or 1)
+            else:
+                lines = (item if isinstance(item, str) else " ".join(item) for item in chain(head, items))
+                shards.scan_texts((f"{line.rstrip()}\n" for line in lines), analyser, work, shards.EXCERPT)
+                jobs = [shards.Scanned(work, Counter())]
+            with store.writing(target, "corpus", meta) as folder:
+                meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)
+        corpus = cls((Part(folder, meta),), analyser)
+        if path is None:
+            weakref.finalize(corpus.parts[0], shutil.rmtree, target, ignore_errors=True)
+        for line in corpus.report():
+            lost = any(reason in line for reason in ("damaged", "not text", "no language"))
+            (log.warning if lost else log.info)(f"{name}: {line}")
+        return corpus
+
+    @classmethod
+    def load(cls, path: StrPath, lang: str | None = None) -> "Corpus":
+        """Open a prepared corpus, which must be in `lang` if that is given."""
+        part = Part(*store.read(path, "corpus"))
+        analyser = Analyser.parse(part.meta["analyser"])
+        if lang and analyser.lang not in ("und", Analyser(lang).lang):
+            raise InputError(f"{path}: was prepared as '{analyser.lang}', not '{lang}'")
+        return cls((part,), Analyser(lang or analyser.lang, analyser.pretokenized))
+
+    @property
+    def lang(self) -> str:
+        return self.analyser.lang
+
+    @cached_property
+    def vocab(self) -> Vocab:
+        return reduce(Vocab.__add__, (part.vocab for part in self.parts))
+
+    @cached_property
+    def size(self) -> int:
+        """The number of tokens."""
+        return sum(len(part.tokens) for part in self.parts)
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A digest of the content, wherever it is stored."""
+        return store.fingerprint(self.analyser, [part.meta["content"] for part in self.parts])
+
+    def report(self) -> list[str]:
+        """Lines of the form `read = kept + dropped`, with each reason for dropping."""
+        tally = sum((Counter(part.meta["tally"]) for part in self.parts), Counter[str]())
+        lines = []
+        for unit in ("files", "records", "paragraphs", "tokens"):
+            counts = {key[len(unit) + 1 :]: n for key, n in tally.items() if key.startswith(unit)}
+            if counts:
+                terms = (f"{n:,} {why}" for why, n in ({"kept": 0} | counts).items())
+                lines.append(f"{sum(counts.values()):,} {unit} read = {' + '.join(terms)}")
+        return lines
+
+    def blocks(
+        self, vocab: Vocab, size: int, unit: str = "sentence", share: tuple[int, int] = (0, 1)
+    ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """Runs of whole units of about `size` tokens: ids in `vocab` [N] and offsets [units + 1].
+
+        Terms outside `vocab` are left out. `share=(i, n)` yields every n-th run, from the i-th.
+        """
+        for part in self.parts:
+            table = vocab.ids(part.vocab.terms).astype(np.int32)
+            starts = np.arange(0, len(part.tokens), size)
+            cuts = np.unique([*np.searchsorted(part.offsets(unit), starts), len(part.offsets(unit)) - 1])
+            for first, last in list(zip(cuts, cuts[1:]))[share[0] :: share[1]]:
+                offsets = part.offsets(unit)[first : last + 1]
+                tokens = table[part.tokens[offsets[0] : offsets[-1]]]
+                offsets = offsets - offsets[0]
+                absent = tokens < 0
+                yield tokens[~absent], offsets - np.searchsorted(np.flatnonzero(absent), offsets)
+
+    def __add__(self, other: "Corpus") -> "Corpus":
+        if self.analyser != other.analyser:
+            raise InputError(f"cannot join corpora analysed as {self.analyser} and {other.analyser}")
+        return Corpus(self.parts + other.parts, self.analyser)
+
+    def __len__(self) -> int:
+        return sum(len(offsets) - 1 for _, offsets, _ in self._sentences)
+
+    def __getitem__(self, index: int) -> np.ndarray:
+        index = range(len(self))[index]
+        for tokens, offsets, table in self._sentences:
+            if index < len(offsets) - 1:
+                return table[tokens[offsets[index] : offsets[index + 1]]]
+            index -= len(offsets) - 1
+        raise IndexError(index)
+
+    def __repr__(self) -> str:
+        return f"Corpus({self.analyser}, {self.size:,} tokens, {len(self.vocab):,} terms)"
+
+    @cached_property
+    def _sentences(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+        return [(p.tokens, p.offsets(), self.vocab.ids(p.vocab.terms)) for p in self.parts]
+
+
+@contextlib.contextmanager
+def _workplace(path: StrPath | None) -> Iterator[tuple[Path, Path]]:
+    """The corpus's folder, and one for shards that outlives a failure if it holds finished work."""
+    target = Path(path or tempfile.mkdtemp(prefix="ble-corpus-")).resolve()
+    store.check_free(target)
+    work = target.with_name(target.name + ".ble-partial")
+    work.mkdir(parents=True, exist_ok=True)
+    finished = False
+    try:
+        yield target, work
+        finished = True
+    finally:
+        if finished or not path or not any(work.glob(f"*/{store.META}")):
+            shutil.rmtree(work, ignore_errors=True)
+        if not finished and not path:
+            shutil.rmtree(target, ignore_errors=True)

@@ -1,0 +1,173 @@
+"""The second pass of preparing a corpus: shards become one vocabulary and one array of terms."""
+
+import zlib
+from collections import Counter, defaultdict
+from collections.abc import Container, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+
+import numpy as np
+
+from ble_torch.core.shards import EXCERPT, Scanned, Shard
+from ble_torch.core.vocab import Vocab
+from ble_torch.messages import InputError, log, progress
+from ble_torch.text.analyser import Analyser, closed_class, fold, languages
+from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, UNITS
+
+STEP = 1 << 20  # forms handled at a time
+REMEMBERED = 1 << 25  # paragraphs among which a repeat is noticed
+
+
+def merge(
+    jobs: list[Scanned], analyser: Analyser, folder: Path, name: str, dedupe: bool, max_forms: int
+) -> Counter[str]:
+    """Write a corpus's data files, and return the tally of what was kept and dropped."""
+    shards = [shard for job in jobs for shard in job.shards]
+    tally: Counter[str] = sum((job.tally for job in jobs), Counter())
+    if dedupe:
+        shards = _drop_repeats(shards, folder, tally)
+    counts, total = _count_forms(shards, max_forms)
+    if sum(counts.values()) < total:  # pruning lost some occurrences of the survivors too
+        counts, _ = _count_forms(shards, max_forms, only=counts)
+    keys = dict(zip(counts, map(analyser.key, counts)))
+    vocab = _vocabulary(counts, keys, analyser)
+    if not len(vocab):
+        dropped = ", ".join(f"{n} {what.replace(':', ': ')}" for what, n in tally.items())
+        raise InputError(f"{name}: holds no words" + f" ({dropped})" * bool(dropped))
+    if not analyser.pretokenized:
+        _check_language(counts, analyser, name)
+    kept, counted = int(vocab.counts.sum()), sum(counts.values())
+    tally["tokens:kept"] = kept
+    tally["tokens:function words, numbers and punctuation"] = counted - kept
+    tally["tokens:too rare for the vocabulary limit"] = total - counted
+    vocab.save(folder)
+    _write_tokens(shards, dict(zip(keys, vocab.ids(keys.values()).tolist())), folder)
+    with (folder / "excerpt.txt").open("wb") as excerpt:
+        for job in jobs:
+            if excerpt.tell() < EXCERPT:
+                excerpt.write((job.folder / "excerpt.utf8").read_bytes())
+    for file in folder.glob("unique-*"):
+        file.unlink()
+    return +tally
+
+
+def _steps(shard: Shard) -> Iterator[np.ndarray]:
+    stream = shard.stream
+    return (stream[start : start + STEP] for start in range(0, len(stream), STEP))
+
+
+def _count_forms(
+    shards: list[Shard], limit: int, only: Container[str] | None = None
+) -> tuple[dict[str, int], int]:
+    """Counts of at most `limit` forms, the rarest giving way, and the number of all tokens."""
+    counts: dict[str, int] = {}
+    total = 0
+    for shard in progress("counting", shards, unit="shard"):
+        forms = shard.forms
+        found = np.zeros(len(forms), np.int64)
+        for step in _steps(shard):
+            found += np.bincount(step, minlength=len(forms))
+        found[: len(MARKS)] = 0
+        total += int(found.sum())
+        for form, count in zip(forms, found.tolist()):
+            if count and (only is None or form in only):
+                counts[form] = counts.get(form, 0) + count
+        if len(counts) > limit:
+            ranked = sorted(counts, key=counts.__getitem__, reverse=True)
+            counts = {form: counts[form] for form in ranked[:limit]}
+    return counts, total
+
+
+def _vocabulary(counts: dict[str, int], keys: dict[str, str], analyser: Analyser) -> Vocab:
+    totals: dict[str, int] = {}
+    shown: dict[str, str] = {}
+    variants: dict[str, dict[str, int]] = defaultdict(dict)
+    for form, key in keys.items():
+        if key:
+            totals[key] = totals.get(key, 0) + counts[form]
+            if (first := shown.setdefault(key, form)) is not form:
+                variants[key] |= {first: counts[first], form: counts[form]}
+    shown |= {key: analyser.usual_form(key, forms) for key, forms in variants.items()}
+    return Vocab.from_counts(totals, shown)
+
+
+def _check_language(counts: dict[str, int], analyser: Analyser, name: str) -> None:
+    lang = analyser.lang
+    if not analyser.lemmatises:
+        log.warning(f"{name}: there is no lemmatiser for '{lang}', so terms are surface forms")
+    hits = {
+        other: sum(counts.get(word, 0) for word in closed_class(other) if len(fold(word)) > 1)
+        for other in languages()
+    }
+    likeliest = max(hits, key=hits.__getitem__)
+    if lang in hits and hits[likeliest] > max(3 * hits[lang], 0.1 * sum(counts.values()), 3):
+        log.warning(f"{name}: was given as '{lang}', but its language looks like '{likeliest}'")
+
+
+def _write_tokens(shards: list[Shard], ids: dict[str, int], folder: Path) -> None:
+    """Write term ids, and the offsets at which each non-empty unit starts."""
+    with ExitStack() as stack:
+        tokens = stack.enter_context((folder / "tokens.i32").open("wb"))
+        offsets = [stack.enter_context((folder / f"{unit}s.i64").open("wb")) for unit in UNITS]
+        written, last = 0, [0] * len(UNITS)
+        for file in offsets:
+            file.write(bytes(8))
+        for shard in progress("writing", shards, unit="shard"):
+            table = np.array([ids.get(form, -1) for form in shard.forms], "<i4")
+            table[: len(MARKS)] = -2 - np.arange(len(MARKS))
+            for step in _steps(shard):
+                step = table.take(step)
+                step = step.compress(step != -1)
+                marks = np.flatnonzero(step < 0)
+                positions = written + marks - np.arange(len(marks))
+                for level, file in enumerate(offsets):
+                    ends = positions[step[marks] <= -2 - level]
+                    ends = ends[np.diff(ends, prepend=last[level]) > 0]
+                    file.write(ends.astype("<i8").data)
+                    last[level] = ends[-1] if len(ends) else last[level]
+                tokens.write(step.compress(step >= 0).data)
+                written += len(step) - len(marks)
+
+
+def _drop_repeats(shards: list[Shard], folder: Path, tally: Counter[str]) -> list[Shard]:
+    """Copies of the shards without the paragraphs that were seen before.
+
+    A table of fixed size remembers 64-bit digests, so memory does not grow with the corpus.
+    """
+    seen = np.zeros(REMEMBERED, np.uint64)
+    copies = []
+    for number, shard in enumerate(progress("dropping repeats", shards, unit="shard")):
+        names = shard.stem.with_suffix(".txt").read_bytes()
+        codes = [zlib.crc32(form) | zlib.adler32(form) << 32 for form in names.split(b"\n")]
+        table = np.array(codes, np.uint64)
+        copy = Shard(folder / f"unique-{number}.i32")
+        copy.stem.with_suffix(".txt").write_bytes(names)
+        stream = shard.stream
+        ends = np.flatnonzero((stream == PARAGRAPH) | (stream == DOCUMENT)) + 1
+        with copy.stem.open("wb") as file:
+            start = 0
+            for group in np.array_split(ends, min(len(ends), len(stream) // STEP + 1)):
+                step, lengths = stream[start : group[-1]], np.diff(group, prepend=start)
+                start = group[-1]
+                digests = _digests(table.take(step), lengths)
+                new = np.zeros(len(group), bool)
+                new[np.unique(digests, return_index=True)[1]] = True
+                new &= seen[digests % REMEMBERED] != digests
+                seen[digests % REMEMBERED] = digests
+                empty = lengths == 1  # a lone mark stays, since it may end a document
+                tally["paragraphs:kept"] += int((new & ~empty).sum())
+                tally["paragraphs:repeated"] += int((~new & ~empty).sum())
+                tally["tokens:in repeated paragraphs"] += int(
+                    (step[~(keep := np.repeat(new | empty, lengths))] >= len(MARKS)).sum()
+                )
+                file.write(step[keep].data)
+        copies.append(copy)
+    return copies
+
+
+def _digests(codes: np.ndarray, lengths: np.ndarray) -> np.ndarray:
+    """A digest [P] of each paragraph, from its forms' codes [N] and their order."""
+    starts = np.cumsum(lengths) - lengths
+    places = (np.arange(len(codes)) - np.repeat(starts, lengths)).astype(np.uint64)
+    mixed = (codes ^ places * np.uint64(0x9E3779B97F4A7C15)) * np.uint64(0xD6E8FEB86659FD93)
+    return np.add.reduceat(mixed ^ mixed >> np.uint64(32), starts)

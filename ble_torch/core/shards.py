@@ -1,0 +1,158 @@
+"""The first pass of preparing a corpus: input files become shards of numbered forms.
+
+A job is a run of files. Jobs are independent, so they go to separate processes, and a finished
+job is not done again after an interruption.
+"""
+
+import multiprocessing
+import os
+import sys
+import threading
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from itertools import chain, count
+from pathlib import Path
+
+import numpy as np
+
+from ble_torch.core import store
+from ble_torch.messages import progress
+from ble_torch.text.analyser import Analyser
+from ble_torch.text.documents import BLOCK, Reader
+from ble_torch.text.files import STDIN
+from ble_torch.text.scanner import Scanner
+
+JOB_BYTES = 1 << 24  # small files are grouped up to this size
+SHARD_CHUNKS = 1 << 21  # distinct chunks at which a shard ends, which bounds a worker's memory
+SHARD_FORMS = 1 << 26  # and its greatest length
+EXCERPT = 1 << 26  # characters of text kept as written, for phrases and example sentences
+
+Job = list[tuple[Path, bool]]
+
+
+@dataclass(frozen=True)
+class Shard:
+    """A stream of form ids and marks, with the table of forms that the ids refer to."""
+
+    stem: Path
+
+    @property
+    def forms(self) -> list[str]:
+        return store.read_lines(self.stem.with_suffix(".txt"))
+
+    @property
+    def stream(self) -> np.ndarray:
+        return store.memory_map(self.stem.with_suffix(".i32"), "<i4")
+
+
+@dataclass(frozen=True)
+class Scanned:
+    """What one job leaves on disk."""
+
+    folder: Path
+    tally: Counter[str]
+
+    @property
+    def shards(self) -> list[Shard]:
+        return [Shard(file) for file in sorted(self.folder.glob("*.i32"))]
+
+
+def describe(job: Job) -> list[object]:
+    """What must stay the same for the work on some files to be still good."""
+    return [
+        os.urandom(8)
+        if path == STDIN or not path.is_file()
+        else (str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns, in_folder)
+        for path, in_folder in job
+    ]
+
+
+def scan_files(files: Job, reader: Reader, work: Path, workers: int) -> list[Scanned]:
+    jobs: list[Job] = [[]]
+    size = 0
+    for path, in_folder in files:
+        if size >= JOB_BYTES:
+            jobs.append([])
+            size = 0
+        jobs[-1].append((path, in_folder))
+        size += 0 if path == STDIN else path.stat().st_size
+    arguments = [(job, reader, work, index == 0) for index, job in enumerate(jobs)]
+    # Only a fork starts workers without running the caller's script again.
+    if min(workers, len(jobs)) == 1 or sys.platform != "linux" or (STDIN, False) in files:
+        return [_scan_job(*job) for job in arguments]
+    context = multiprocessing.get_context("fork")
+    pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _end_with_parent)
+    try:
+        futures = [pool.submit(_scan_job, *job, watched=False) for job in arguments]
+        return list(map(Future.result, progress("reading", futures, unit="shard")))
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def scan_texts(
+    texts: Iterable[str], analyser: Analyser, folder: Path, excerpt: int, watched: bool = True
+) -> None:
+    """Write shards to a folder, with the first `excerpt` characters as they were written."""
+    blocks = _read_ahead(_blocks(texts))
+    with (
+        (folder / "excerpt.utf8").open("wb") as kept,
+        progress("reading", unit="char", unit_scale=True) as bar,
+    ):
+        for number, first in zip(count(), blocks):
+            scanner, stem = Scanner(analyser), folder / f"{number:06}"
+            with stem.with_suffix(".i32").open("wb") as stream:
+                for block in chain([first], blocks):
+                    stream.write(scanner.scan(block).data)
+                    if kept.tell() < excerpt:
+                        kept.write(block.encode(errors="replace"))
+                    bar.update(len(block) * watched)
+                    if len(scanner) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
+                        break
+            store.write_lines(stem.with_suffix(".txt"), list(scanner.forms))
+
+
+def _scan_job(job: Job, reader: Reader, work: Path, first: bool, watched: bool = True) -> Scanned:
+    fingerprint = store.fingerprint(describe(job), reader, first)
+    if done := store.read_if_fresh(work / fingerprint, "shard", fingerprint):
+        return Scanned(done[0], Counter(done[1]["tally"]))
+    reader = replace(reader, tally=Counter())
+    meta = {"fingerprint": fingerprint, "tally": reader.tally}
+    with store.writing(work / fingerprint, "shard", meta) as folder:
+        texts = chain.from_iterable(reader.read(*file) for file in job)
+        scan_texts(texts, reader.analyser, folder, EXCERPT if first else JOB_BYTES, watched)
+    return Scanned(folder, reader.tally)
+
+
+def _blocks(texts: Iterable[str]) -> Iterator[str]:
+    """Join small pieces, so that scanning pays its fixed cost rarely."""
+    pieces, size = [], 0
+    for text in texts:
+        pieces.append(text)
+        size += len(text)
+        if size >= BLOCK // 2 and text.endswith("\n"):
+            yield "".join(pieces)
+            pieces, size = [], 0
+    yield "".join(pieces) + "\n"
+
+
+def _read_ahead(blocks: Iterator[str]) -> Iterator[str]:
+    """Decompress the next block while this one is scanned."""
+    with ThreadPoolExecutor(1) as pool:
+        block = next(blocks, None)
+        while block is not None:
+            following = pool.submit(next, blocks, None)
+            yield block
+            block = following.result()
+
+
+def _end_with_parent() -> None:
+    """A worker would outlive a killed parent, and write into the run that resumes it."""
+
+    def watch() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

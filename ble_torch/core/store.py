@@ -1,0 +1,165 @@
+"""Stored things: a folder whose `meta.json` names a format, a version and checked data files."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ble_torch.messages import InputError
+from ble_torch.text.files import StrPath
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+VERSIONS = {"corpus": 1, "shard": 1, "checkpoint": 1, "model": 1, "cache": 1}
+META = "meta.json"
+TENSORS = "tensors.safetensors"
+
+
+def fingerprint(*parts: object) -> str:
+    """A short digest of inputs and settings, from their `repr`."""
+    return hashlib.sha256(repr(parts).encode(errors="replace")).hexdigest()[:24]
+
+
+def exists(path: StrPath) -> bool:
+    """Whether a folder is, or was on its way to be, one of ours."""
+    return any(Path(path).glob("ble-data-*")) if Path(path).is_dir() else False
+
+
+def published(path: StrPath) -> bool:
+    return (Path(path) / META).exists()
+
+
+def check_free(path: StrPath) -> None:
+    """Refuse to write over anything but an empty folder or one of ours."""
+    path = Path(path)
+    if path.exists() and not exists(path) and (path.is_file() or any(path.iterdir())):
+        raise InputError(f"{path}: exists and was not written by ble-torch; choose another name")
+
+
+@contextmanager
+def writing(path: StrPath, kind: str, meta: dict[str, Any]) -> Iterator[Path]:
+    """Yield a folder for data files, then publish them and `meta` in one atomic step.
+
+    What `path` held stays whole until then, whatever interrupts the work.
+    """
+    path = Path(path)
+    check_free(path)
+    new = not path.exists()
+    data = path / f"ble-data-{secrets.token_hex(4)}"
+    data.mkdir(parents=True)
+    try:
+        yield data
+        files = {file.name: _checksum(file, sync=True) for file in sorted(data.iterdir())}
+        header = {"format": kind, "version": VERSIONS[kind], "data": data.name, "files": files}
+        meta["content"] = fingerprint(files)
+        with replacing(path / META) as temporary:
+            text = json.dumps(header | meta | {"check": fingerprint(json.dumps(meta))}, indent=1)
+            temporary.write_text(text + "\n")
+    except BaseException:
+        shutil.rmtree(path if new else data, ignore_errors=True)
+        raise
+    for old in set(path.glob("ble-data-*")) - {data}:
+        shutil.rmtree(old, ignore_errors=True)
+
+
+def read(path: StrPath, kind: str) -> tuple[Path, dict[str, Any]]:
+    """The data folder and the metadata of a stored thing, once both are known to be whole."""
+    path = Path(path)
+    try:
+        meta = json.loads((path / META).read_text())
+        found, version = meta.pop("format"), meta.pop("version")
+        if found != kind:
+            raise InputError(f"{path}: holds a {found}, not a {kind}")
+        if version > VERSIONS[kind]:
+            raise InputError(f"{path}: format version {version} is newer; upgrade ble-torch")
+        data, files = path / meta.pop("data"), meta.pop("files")
+        if meta.pop("check") != fingerprint(json.dumps(meta)):
+            raise InputError(f"{path}: damaged ({META} was changed); make it again")
+        for name, checksum in files.items():
+            if _checksum(data / name) != checksum:
+                raise InputError(f"{path}: damaged ({name} was changed); make it again")
+    except InputError:
+        raise
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        cause = "half-written or damaged" if exists(path) else f"not a stored {kind}"
+        raise InputError(f"{path}: {cause}") from None
+    return data, meta
+
+
+def read_if_fresh(path: StrPath, kind: str, expected: str) -> tuple[Path, dict[str, Any]] | None:
+    """Like `read`, for things that can be made again: None if missing, damaged or stale."""
+    try:
+        data, meta = read(path, kind)
+    except InputError:
+        return None
+    return (data, meta) if meta["fingerprint"] == expected else None
+
+
+@contextmanager
+def replacing(path: StrPath) -> Iterator[Path]:
+    """Yield a temporary name for a file, which takes the place of `path` only once it is whole."""
+    path = Path(path)
+    if path.is_char_device() or path.is_fifo():
+        yield path
+        return
+    path = path.resolve()
+    if not path.parent.is_dir():
+        raise InputError(f"{path}: the folder does not exist")
+    temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
+    try:
+        yield temporary
+        with temporary.open("rb+") as file:
+            os.fsync(file.fileno())
+        temporary.replace(path)
+    finally:
+        temporary.unlink(missing_ok=True)
+
+
+def memory_map(file: Path, dtype: str) -> np.ndarray:
+    """A raw array; copy-on-write, because torch does not take read-only memory."""
+    if not file.stat().st_size:
+        return np.empty(0, dtype)
+    return np.asarray(np.memmap(file, dtype, mode="c"))
+
+
+def save_tensors(folder: Path, tensors: "dict[str, Tensor]") -> None:
+    from safetensors import SafetensorError
+    from safetensors.torch import save_file
+
+    try:
+        save_file({name: x.contiguous().cpu() for name, x in tensors.items()}, folder / TENSORS)
+    except SafetensorError as error:
+        raise OSError(f"{folder.parent}: {error}") from None
+
+
+def load_tensors(folder: Path) -> "dict[str, Tensor]":
+    from safetensors.torch import load_file
+
+    return load_file(folder / TENSORS)
+
+
+def write_lines(file: Path, lines: list[str]) -> None:
+    file.write_bytes("\n".join([*lines, ""]).encode())
+
+
+def read_lines(file: Path) -> list[str]:
+    return file.read_bytes().decode().split("\n")[:-1]
+
+
+def _checksum(file: Path, sync: bool = False) -> str:
+    checksum = 0
+    with file.open("rb+" if sync else "rb") as stream:
+        while block := stream.read(1 << 20):
+            checksum = zlib.crc32(block, checksum)
+        if sync:
+            os.fsync(stream.fileno())
+        return f"{stream.tell()}:{checksum:08x}"

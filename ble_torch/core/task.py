@@ -1,0 +1,127 @@
+"""All that a method may see."""
+
+import copy
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ble_torch.core import seeds, store
+from ble_torch.core.cache import cached_tensors
+from ble_torch.core.corpus import Corpus
+from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.vocab import Vocab
+from ble_torch.messages import InputError, log
+from ble_torch.ops.runtime import pick_device
+from ble_torch.text.files import StrPath
+
+T = TypeVar("T")
+SIDES = (0, 1)  # source and target
+FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
+
+
+class Task:
+    """Two specialised corpora, a seed dictionary, and optionally two general corpora.
+
+    Terms seen `min_count` times are queries and candidates: 5, or less in a tiny corpus.
+    Dictionaries may come in either direction. With a `cache` folder, costly intermediate results
+    outlive the process.
+    """
+
+    def __init__(
+        self,
+        source: Corpus,
+        target: Corpus,
+        dictionary: Lexicon | Sequence[Lexicon] = (),
+        general: tuple[Corpus, Corpus] | None = None,
+        *,
+        device: str | torch.device | None = None,
+        seed: int = 0,
+        min_count: int | None = None,
+        cache: StrPath | None = None,
+    ) -> None:
+        self.corpora = source, target
+        self.unions = (source + general[0], target + general[1]) if general else self.corpora
+        self.device, self.seed, self.cache = pick_device(device), seed, cache
+        self.min_count = min_count or int(np.clip(min(source.size, target.size) // 2000, 1, 5))
+        self.vocabs = source.vocab.cut(self.min_count), target.vocab.cut(self.min_count)
+        if not all(self.vocabs):
+            raise InputError(f"no term occurs {self.min_count} times or more; lower --min-count")
+        self._memo: dict[Hashable, Any] = {}
+
+        sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
+        lexicons = [dictionary] if isinstance(dictionary, Lexicon) else dictionary
+        lexicons = [seeds.oriented(lexicon, *sides) for lexicon in lexicons]
+        self.dictionary = sum(lexicons[1:], lexicons[0]) if lexicons else Lexicon()
+        self.seeds = seeds.analysed(self.dictionary, *sides)  # the same pairs, as keys
+        if len(self.pairs()) < FEW_PAIRS:
+            found = f"{self.dictionary.name}: {len(self.pairs())} pairs occur in the corpora"
+            found = f"{found} ({self.coverage:.1f}% coverage)" if lexicons else "no dictionary"
+            same = seeds.identical(*self.vocabs)
+            if not same and not len(self.pairs()):
+                raise InputError(f"{found}, and no word is the same in both; check the languages")
+            log.warning(f"{found}; adding {len(same)} words that are the same in both languages")
+            self.dictionary = Lexicon(self.dictionary.pairs + same)
+            self.seeds = seeds.analysed(self.dictionary, *sides)
+
+    @property
+    def has_general(self) -> bool:
+        return self.unions != self.corpora
+
+    @property
+    def coverage(self) -> float:
+        """The percentage of the source text that the dictionary translates into target terms."""
+        known = np.unique(seeds.pair_ids(self.seeds, *self.vocabs)[:, 0])
+        return 100 * float(self.vocabs[0].counts[known].sum()) / self.corpora[0].size
+
+    def key(self, text: str, side: int = 0) -> str:
+        return self.corpora[side].vocab.key(text, self.corpora[side].analyser)
+
+    def pairs(self, source: Vocab | None = None, target: Vocab | None = None) -> Tensor:
+        """The dictionary as ids [P, 2] of two vocabularies: by default, the task's own."""
+        ids = seeds.pair_ids(self.seeds, source or self.vocabs[0], target or self.vocabs[1])
+        return self.tensor(ids)
+
+    def tensor(self, array: np.ndarray) -> Tensor:
+        return torch.from_numpy(array).to(self.device)
+
+    def without(self, terms: Iterable[str]) -> "Task":
+        """The task with every dictionary entry of some source terms removed."""
+        gone = {self.key(term) for term in terms}
+        kept = [i for i, (source, _) in enumerate(self.seeds) if source not in gone]
+        dictionary = Lexicon(self.dictionary.pairs[i] for i in kept)
+        return self.but(dictionary=dictionary, seeds=[self.seeds[i] for i in kept])
+
+    def on(self, corpora: tuple[Corpus, Corpus]) -> "Task":
+        """The task on other corpora, whose terms become the queries and candidates."""
+        vocabs = tuple(corpus.vocab.cut(self.min_count) for corpus in corpora)
+        return self.but(corpora=corpora, unions=corpora, vocabs=vocabs)
+
+    def asking(self, keys: Iterable[str]) -> "Task":
+        """The task with some more source terms, however rare."""
+        terms = list(dict.fromkeys(keys))
+        extra = Vocab(terms, self.corpora[0].vocab.counts_of(terms), terms)
+        return self.but(vocabs=(self.vocabs[0].followed_by(extra), self.vocabs[1]))
+
+    def but(self, **changes: Any) -> "Task":
+        """A copy that shares what was already computed."""
+        task = copy.copy(self)
+        vars(task).update(changes)
+        return task
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """Compute something the first time that this task, or a copy of it, asks for `key`."""
+        if key not in self._memo:
+            self._memo[key] = compute()
+        return self._memo[key]  # type: ignore[no-any-return]
+
+    def stored(self, key: Hashable, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
+        """Like `once`, but kept in the cache folder too. The key must name every input."""
+
+        def fetch() -> dict[str, Tensor]:
+            tensors = cached_tensors(self.cache, store.fingerprint(key, self.seed), compute)
+            return {name: tensor.to(self.device) for name, tensor in tensors.items()}
+
+        return self.once(key, fetch)

@@ -1,0 +1,1 @@
+"""Dense word vectors: training them, and mapping one space onto another."""

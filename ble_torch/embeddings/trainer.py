@@ -1,0 +1,228 @@
+"""The word2vec trainer: the schedule, the size of a step, checkpoints and ranks."""
+
+import math
+import time
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ble_torch.core import store
+from ble_torch.core.corpus import Corpus
+from ble_torch.core.options import Options, between
+from ble_torch.core.vectors import Vectors
+from ble_torch.embeddings.huffman import huffman_paths
+from ble_torch.embeddings.sampler import Sampler
+from ble_torch.embeddings.subwords import Pieces, SubwordVectors, bag_means
+from ble_torch.messages import InputError, log, progress
+from ble_torch.ops import ranks, runtime
+from ble_torch.ops.word2vec import TILE, Batch, Model, Rule, learn, settle
+from ble_torch.text.files import StrPath
+
+CHECKPOINT_SECONDS = 600  # within an epoch; each epoch also ends with one
+CLIP = 20  # the longest step of a hot row, in learning rates
+
+
+@dataclass(frozen=True)
+class Training(Options):
+    """word2vec's settings. The defaults are those of Hazem and Morin."""
+
+    model: Literal["cbow", "skipgram"] = "cbow"
+    loss: Literal["ns", "hs", "both"] = "ns"
+    dim: int = between(100, 1, 1024)
+    window: int = between(10, 1, TILE)
+    negative: int = between(5, 1, 128)
+    sample: float = between(1e-3, 0, 1)
+    epochs: int = between(15, 1)
+    min_count: int = between(5, 1)
+    rate: float = between(0.025, 1e-9)
+    step: int = between(0, 0)  # words learned from at once, outside the CPU kernel; 0 chooses
+
+
+def word2vec(
+    corpus: Corpus,
+    *,
+    subwords: bool | Pieces = False,
+    device: str | torch.device | None = None,
+    seed: int = 0,
+    deterministic: bool = False,
+    checkpoint: StrPath | None = None,
+    **options: Any,
+) -> Vectors:
+    """Train vectors, with the options of `Training`.
+
+    With `subwords`, a word is the mean of itself and its pieces, and unseen words have vectors
+    too. A run resumes from its `checkpoint` folder, if an earlier one left it.
+    """
+    training, device = Training(**options), runtime.pick_device(device)
+    # Threads and atomic additions race. The tensor form does not, on a CPU or in sorted order.
+    with runtime.settings("torch") if deterministic else nullcontext(), torch.no_grad():
+        trainer = Trainer(corpus, training, subwords, device, seed, deterministic)
+        trainer.run(checkpoint)
+        return trainer.vectors()
+
+
+class Trainer:
+    def __init__(
+        self,
+        corpus: Corpus,
+        options: Training,
+        subwords: bool | Pieces,
+        device: torch.device,
+        seed: int,
+        deterministic: bool,
+    ) -> None:
+        self.corpus, self.options, self.device = corpus, options, device
+        self.vocab = corpus.vocab.cut(options.min_count)
+        if len(self.vocab) < 2:
+            raise InputError(
+                f"fewer than two terms occur {options.min_count} times or more; lower --min-count"
+            )
+        self.pieces = Pieces.learn([self.vocab]) if subwords is True else subwords or None
+        self.identity = store.fingerprint(corpus.fingerprint, options, self.pieces, seed)
+        self.path = learn.path(device)
+        world = ranks.share()[1]
+        size = 1 << (20 if device.type == "cpu" else 24)
+        # Ranks merge their work after each batch, which must happen often enough in a short run.
+        size = size if world == 1 else min(size, corpus.size * options.epochs // (256 * world))
+        self.sampler = Sampler(corpus, self.vocab, options.sample, size, seed, device)
+        self.step = options.step or step_size(self.sampler.kept * options.epochs, device)
+        self.model = self._model(seed)
+        self.pool = 0 if options.loss == "hs" else 32 << (options.negative > 8) + (options.negative > 16)
+        # The CPU kernel takes output rows eight at a time; matrix products take the whole pool.
+        share = options.negative | 7 if options.model == "cbow" else 2 * options.negative + 2
+        share = min(share, self.pool) if self.path == "cpu" else self.pool
+        weight = options.negative / max(1, share)
+        self.rule = Rule(options.model == "cbow", options.window, share, weight)
+        self.done = 0  # batches
+        self.sums = torch.zeros(options.epochs, 2, dtype=torch.float64, device=device)
+
+    def run(self, checkpoint: StrPath | None) -> None:
+        rank, world = ranks.share()
+        if checkpoint:
+            self._resume(checkpoint)
+        batches, saved = self.sampler.batches, time.monotonic()
+        total = batches * self.options.epochs
+        words = self.corpus.size / batches
+        with progress("training", total=total, initial=self.done, unit="word", unit_scale=words) as bar:
+            while self.done < total:
+                epoch = self.done // batches
+                stop = min(self.done + world, (epoch + 1) * batches)
+                before = [x.clone() for x in self.model[:2]] if world > 1 else []
+                sums = torch.zeros_like(self.sums[0])
+                if self.done + rank < stop:
+                    sums = self._learn(self.done + rank, self.done / total, stop / total)
+                for weights, old in zip(self.model, before):
+                    _merge(weights, old)
+                self.sums[epoch] += ranks.add_up(sums)
+                bar.update(stop - self.done)
+                self.done = stop
+                if ended := stop % batches == 0:
+                    self._end_epoch(epoch)
+                if checkpoint and not rank and (ended or time.monotonic() - saved > CHECKPOINT_SECONDS):
+                    self._save(checkpoint)
+                    saved = time.monotonic()
+
+    def vectors(self) -> Vectors:
+        matrix = self.model.inputs[:, : self.options.dim]
+        losses = tuple((self.sums[:, 0] / self.sums[:, 1].clamp_min(1)).tolist())
+        if self.pieces is None:
+            return Vectors(self.vocab, matrix, self.corpus.analyser, losses)
+        words, pieces = bag_means(matrix, self.model.bags), matrix[: len(self.pieces)].clone()
+        return SubwordVectors(self.vocab, words, self.corpus.analyser, losses, self.pieces, pieces)
+
+    def _model(self, seed: int) -> Model:
+        """Rows go by falling frequency, so the hot ones come first."""
+        options, size = self.options, len(self.vocab)
+        words = np.arange(size, dtype=np.int32)[:, None]
+        shared = len(self.pieces) if self.pieces else 0
+        bags = np.hstack([words + shared, self.pieces.of(self.vocab.terms)]) if self.pieces else words
+        kinds = 2 if options.loss == "both" else 1  # then words and nodes take turns
+        targets = [2 * kinds * words + 1] if options.loss != "hs" else []
+        if options.loss != "ns":
+            paths = huffman_paths(self.vocab.counts)
+            targets.append(np.where(paths < 0, -1, 2 * (kinds * (paths >> 1) + kinds - 1) + paths % 2))
+        width = math.ceil(options.dim / 16) * 16  # whole cache lines; the padding stays zero
+        copies = 1 if ranks.share()[1] == 1 else 2
+        needed = 4 * width * (shared + size + kinds * size) * copies
+        runtime.require(needed, self.device, "training", "raise --min-count or lower --dim")
+        inputs = torch.empty(shared + size, width, device=self.device, dtype=torch.float32)
+        inputs.uniform_(-1 / options.dim, 1 / options.dim, generator=torch.Generator(self.device).manual_seed(seed))
+        inputs[:, options.dim :] = 0
+        outputs = inputs.new_zeros(kinds * size, width)
+        hot = 0 if self.path == "cpu" else max(256, self.step // 4)
+        hot_rows = inputs[: hot and shared + hot].clone(), outputs[: kinds * hot].clone()
+        tables = (torch.from_numpy(x).to(self.device) for x in (bags, np.hstack(targets)))
+        return Model(inputs, outputs, *hot_rows, *tables)
+
+    def _learn(self, number: int, start: float, stop: float) -> Tensor:
+        """Learn from one batch, which covers the run from `start` to `stop` (0 to 1)."""
+        first, last = (self.options.rate * (1 - 0.996 * share) for share in (start, stop))
+        batch: Batch = self.sampler.batch(number, self.options.window, self.pool, (first, last))
+        if self.options.loss == "both":
+            batch.negatives.mul_(2)
+        if self.path == "cpu":
+            return learn(self.model, batch, self.rule, 0, 1)
+        pairs = list(zip(self.model[:2], self.model[2:4]))
+        for weights, hot in pairs:
+            hot.copy_(weights[: len(hot)])
+        # A step takes tiles from all over the batch, so a burst of one rare word is spread out.
+        steps = math.ceil(len(batch.rates) / math.ceil(self.step / TILE))
+        sums = torch.zeros_like(self.sums[0])
+        for step in range(steps):
+            sums += learn(self.model, batch, self.rule, step, steps)
+            for weights, hot in pairs:
+                settle(weights, hot, CLIP * (first + last) / 2)
+        return sums
+
+    def _end_epoch(self, epoch: int) -> None:
+        total, positives = self.sums[epoch].tolist()
+        loss = total / max(1, positives)
+        # An untrained model loses ln 2 at each meeting.
+        chance = math.log(2) * (self.model.targets.shape[1] + self.rule.share * self.rule.weight)
+        if not loss < 3 * chance or not math.isfinite(float(self.model.inputs.sum())):
+            raise InputError(f"training diverged in epoch {epoch + 1} (loss {loss:.3g}); lower --rate")
+        log.info(f"epoch {epoch + 1}/{self.options.epochs}: loss {loss:.4f}")
+
+    def _state(self) -> dict[str, Tensor]:
+        return {"inputs": self.model.inputs, "outputs": self.model.outputs, "sums": self.sums}
+
+    def _save(self, path: StrPath) -> None:
+        meta = {"fingerprint": self.identity, "done": self.done, "batches": self.sampler.batches}
+        with store.writing(path, "checkpoint", meta) as folder:
+            store.save_tensors(folder, self._state())
+
+    def _resume(self, path: StrPath) -> None:
+        store.check_free(path)
+        if not store.published(path):
+            return
+        folder, meta = store.read(path, "checkpoint")
+        if meta["fingerprint"] != self.identity:
+            raise InputError(f"{path}: is a checkpoint of another corpus or other settings")
+        # Another device or number of ranks cuts an epoch otherwise, so it starts that one again.
+        epoch, index = divmod(meta["done"], meta["batches"])
+        self.done = epoch * self.sampler.batches + index * (meta["batches"] == self.sampler.batches)
+        stored = store.load_tensors(folder)
+        for name, tensor in self._state().items():
+            tensor.copy_(stored.pop(name))
+        log.info(f"{path}: resuming after {self.done / self.sampler.batches:.2f} epochs")
+
+
+def step_size(words: float, device: torch.device) -> int:
+    """Words in flight: they grow with the run, so that there are always some thousands of steps."""
+    largest = 4096 if device.type == "cpu" else 65536
+    return int(np.clip(words / 4000, 256, largest))
+
+
+def _merge(weights: Tensor, old: Tensor) -> None:
+    """Combine what the ranks added to each row since `old`, which is used up.
+
+    Steps in different directions add up. Where the ranks all made the same step, it is made once.
+    """
+    steps = weights.sub_(old)
+    apart = ranks.add_up(steps.norm(dim=1).square())
+    together = ranks.add_up(steps).norm(dim=1).square()
+    steps.mul_((apart / together.clamp_min(1e-30)).clamp_max(1)[:, None]).add_(old)

@@ -1,0 +1,1 @@
+"""Scores against a gold list, their significance, and the papers' tables."""

@@ -1,0 +1,103 @@
+"""How good a ranking is. Figures are percentages."""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Any
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+
+from ble_torch.core import store
+from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.ranking import Candidate, Ranking
+from ble_torch.evaluation.significance import bootstrap_interval
+from ble_torch.messages import InputError, log
+from ble_torch.text.analyser import fold, unaccented
+
+CUT = 200  # the papers look no further down
+COGNATE = 0.6  # edit similarity from which a pair is a cognate
+
+
+@dataclass(frozen=True)
+class Scores:
+    """Per gold term: the rank of its first right translation (inf if none), and two flags."""
+
+    ranks: np.ndarray = field(repr=False)
+    answered: np.ndarray = field(repr=False)
+    cognate: np.ndarray = field(repr=False)
+    signature: str
+
+    @property
+    def reciprocal(self) -> np.ndarray:
+        return np.where(self.ranks <= CUT, 100 / self.ranks, 0)
+
+    @property
+    def map(self) -> float:
+        """The papers' MAP: the mean reciprocal rank."""
+        return float(self.reciprocal.mean())
+
+    @property
+    def non_cognate_map(self) -> float | None:
+        return None if self.cognate.all() else float(self.reciprocal[~self.cognate].mean())
+
+    @property
+    def coverage(self) -> float:
+        return 100 * float(self.answered.mean())
+
+    def precision(self, n: int) -> float:
+        """The terms with a right translation among their first n."""
+        return 100 * float((self.ranks <= n).mean())
+
+    def as_dict(self) -> dict[str, Any]:
+        return {
+            "map": self.map,
+            "interval": bootstrap_interval(self.reciprocal),
+            **{f"p@{n}": self.precision(n) for n in (1, 5, 10, 20)},
+            "coverage": self.coverage,
+            "terms": len(self.ranks),
+            "non_cognate_map": self.non_cognate_map,
+            "non_cognates": int((~self.cognate).sum()),
+            "signature": self.signature,
+        }
+
+    def __repr__(self) -> str:
+        first, coverage = self.precision(1), self.coverage
+        return f"Scores(MAP {self.map:.1f}, P@1 {first:.1f}, coverage {coverage:.1f})"
+
+
+def evaluate(ranking: Ranking, gold: Lexicon) -> Scores:
+    """Score every source term of the gold list. A missing one scores 0, and a tie counts against
+    the ranking."""
+    if not gold:
+        raise InputError(f"{gold.name}: holds no pairs")
+    if sum(b in ranking for _, b in gold) > 2 * sum(a in ranking for a, _ in gold):
+        log.warning(f"{gold.name}: fits the ranking the other way round; its columns were swapped")
+        gold = gold.swapped()
+    asked = {fold(term): term for term in ranking}
+    translations = defaultdict(list)
+    for source, target in gold:
+        translations[asked.get(fold(source), fold(source))].append(target)
+    key = cache(lambda text: fold(ranking.analysers[1].term(text)))
+    rows = []
+    for source, targets in translations.items():
+        candidates, right = ranking.get(source, []), set(map(key, targets))
+        hits = [key(candidate.target) in right for candidate in candidates]
+        rows.append((_rank(candidates, hits), bool(candidates), _is_cognate(source, targets)))
+    languages = "-".join(map(str, ranking.analysers))
+    signature = f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}"
+    ranks, answered, cognate = map(np.array, zip(*rows))
+    return Scores(ranks, answered, cognate, signature)
+
+
+def _rank(candidates: list[Candidate], hits: list[bool]) -> float:
+    if not any(hits):
+        return np.inf
+    first = hits.index(True)
+    later = zip(candidates[first:], hits[first:])
+    return 1.0 + first + sum(c.score == candidates[first].score and not hit for c, hit in later)
+
+
+def _is_cognate(source: str, targets: list[str]) -> bool:
+    similarity = Levenshtein.normalized_similarity
+    return any(similarity(unaccented(source), unaccented(t)) >= COGNATE for t in targets)

@@ -1,0 +1,1 @@
+"""Heavy operations on plain tensors. Results stay on the device of their inputs."""

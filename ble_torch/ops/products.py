@@ -1,0 +1,38 @@
+"""Products of sparse matrices."""
+
+import torch
+from torch import Tensor
+
+from ble_torch.ops.dispatch import fused
+from ble_torch.ops.runtime import block_size
+from ble_torch.ops.sparse import Sparse, slices, spread
+
+
+def multiply(a: Sparse, b: Sparse) -> Sparse:
+    """a [R, K] @ b [K, C], for a product that is sparse too."""
+    costs = a.row_sums(b.lengths[a.columns])
+    runs = slices(costs, block_size(a.device, 64, cpu_bytes=1 << 30))
+    return Sparse.stack([Sparse(*sparse_product(a[run], b), b.width) for run in runs])
+
+
+@fused()
+def sparse_product(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor]:
+    """The offsets, columns and values of a [R, K] @ b [K, C]."""
+    rows, columns, left, right = _meetings(a, b)
+    product = Sparse.from_entries(rows, columns, left * right, (len(a), b.width))
+    return product.offsets, product.columns, product.values
+
+
+@fused()
+def add_overlap(out: Tensor, a: Sparse, b: Sparse, minimum: bool) -> None:
+    """out [R, C] += sum over k of a[r, k] * b[k, c], or of the lesser of the two."""
+    for run in slices(a.row_sums(b.lengths[a.columns]), block_size(a.device, 64)):
+        rows, columns, left, right = _meetings(a[run], b)
+        terms = torch.minimum(left, right) if minimum else left * right
+        out[run].view(-1).index_add_(0, rows * b.width + columns, terms)
+
+
+def _meetings(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """The row, the column and both values of every term a[r, k] * b[k, c]."""
+    places, entries = spread(b.offsets[a.columns], b.lengths[a.columns])
+    return a.rows[entries], b.columns[places], a.values[entries], b.values[places]

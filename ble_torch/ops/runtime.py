@@ -1,0 +1,68 @@
+"""Where and how operations run: the device, the backend, the memory budget and the rank."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+import torch
+
+from ble_torch.messages import InputError
+
+_settings: ContextVar[tuple[str, int | None]] = ContextVar("settings", default=("auto", None))
+
+
+@contextmanager
+def settings(backend: str | None = None, memory: int | None = None) -> Iterator[None]:
+    """Within the block, use this backend (`torch` means no fused kernel) and byte budget."""
+    if backend not in (None, "auto", "torch"):
+        raise InputError(f"the backend is auto or torch, not '{backend}'")
+    outer = _settings.get()
+    token = _settings.set((backend or outer[0], memory or outer[1]))
+    try:
+        yield
+    finally:
+        _settings.reset(token)
+
+
+def backend() -> str:
+    return _settings.get()[0]
+
+
+def pick_device(name: str | torch.device | None = None) -> torch.device:
+    """The named device; by default this process's GPU, if there is one."""
+    try:
+        device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
+        if device.type == "cuda" and device.index is None:
+            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+        torch.empty(0, device=device)
+    except (RuntimeError, AssertionError, ImportError):
+        raise InputError(f"device '{name}' is not available here; try --device cpu") from None
+    return device
+
+
+def budget(device: torch.device) -> int:
+    """The bytes that work on a device may take: as set, or else most of what is free."""
+    if memory := _settings.get()[1]:
+        return memory
+    if device.type == "cuda":
+        cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
+        return int(0.8 * (torch.cuda.mem_get_info(device)[0] + cached))
+    import psutil
+
+    return int(0.8 * psutil.virtual_memory().available)
+
+
+def block_size(device: torch.device, bytes_each: int, cpu_bytes: int = 1 << 26) -> int:
+    """How many items to handle at once. On a CPU, blocks that fit its cache are the fastest."""
+    limit = min(budget(device) // 4, cpu_bytes if device.type == "cpu" else 1 << 32)
+    return max(1, limit // max(1, bytes_each))
+
+
+def require(size: int, device: torch.device, what: str, remedy: str) -> None:
+    """Refuse work that cannot fit."""
+    if size > (free := budget(device)):
+        raise InputError(
+            f"{what} needs {size / 1e9:.3g} GB on {device}, but the budget is {free / 1e9:.3g} GB; "
+            f"{remedy}, or raise --memory"
+        )

@@ -1,0 +1,116 @@
+"""Similarities between rows, and the best few of them, without the whole matrix."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor
+from torch.nn.functional import normalize, pad
+
+from ble_torch.ops.products import add_overlap
+from ble_torch.ops.runtime import block_size
+from ble_torch.ops.sparse import Sparse
+
+GROUP = 16
+DENSE_SHARE = 0.08  # a column in more of the rows than this is cheaper in a dense product
+
+
+def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """scores [B, V] -> the best min(k, V) and their columns, [B, k]; equal ones by column.
+
+    The best k lie in the k groups with the best maxima, and maxima are far cheaper than a sort.
+    """
+    size, width = scores.shape
+    k, groups = min(k, width), width // GROUP
+    if groups < 4 * k:
+        values, columns = scores.topk(k, sorted=False)
+    else:
+        maxima = scores[:, : groups * GROUP].unflatten(1, (GROUP, groups)).amax(1)
+        members = torch.arange(GROUP, device=scores.device) * groups
+        columns = (top_k(maxima, k)[1][:, :, None] + members).flatten(1)
+        rest = torch.arange(groups * GROUP, width, device=scores.device).expand(size, -1)
+        columns = torch.cat([columns, rest], 1)
+        values, best = scores.gather(1, columns).topk(k, sorted=False)
+        columns = columns.gather(1, best)
+    columns, order = columns.sort()
+    values, order = values.gather(1, order).sort(descending=True, stable=True)
+    return values, columns.gather(1, order)
+
+
+def sparse_similarity(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse], Tensor]:
+    """Index keys [V, C] for `cosine` or `jaccard`; the result maps queries [B, C] to [B, V]."""
+    if measure == "jaccard":
+        keys = keys.where(keys.values > 0)
+        key_sums, index = keys.row_sums(), keys.transposed()
+
+        def jaccard(queries: Sparse) -> Tensor:
+            queries = queries.where(queries.values > 0)
+            shared = keys.values.new_zeros(len(queries), len(keys))
+            add_overlap(shared, queries, index, True)
+            either = (queries.row_sums()[:, None] + key_sums).sub_(shared)
+            return shared.div_(either.clamp_min_(1e-30))
+
+        return jaccard
+
+    keys = keys.unit()
+    frequent = torch.bincount(keys.columns, minlength=keys.width) > DENSE_SHARE * len(keys)
+    slots, count = (frequent.cumsum(0) - 1).int(), int(frequent.sum())
+
+    def split(matrix: Sparse) -> tuple[Tensor, Sparse]:
+        chosen = frequent[matrix.columns]
+        head = matrix.where(chosen)
+        dense = Sparse(head.offsets, slots[head.columns], head.values, count).dense()
+        return dense, matrix.where(~chosen)
+
+    dense_keys, rest = split(keys)
+    index = rest.transposed()
+
+    def cosine(queries: Sparse) -> Tensor:
+        dense, rest = split(queries.unit())
+        scores = dense @ dense_keys.T
+        add_overlap(scores, rest, index, False)
+        return scores
+
+    return cosine
+
+
+def cosine_top_k(queries: Tensor | Sparse, keys: Tensor | Sparse, k: int) -> tuple[Tensor, Tensor]:
+    """queries [B, C], keys [V, C], both dense or both sparse -> cosines and key ids, [B, k]."""
+    if isinstance(queries, Sparse) and isinstance(keys, Sparse):
+        return _sparse_top_k(queries, keys, k, "cosine")
+    assert isinstance(queries, Tensor) and isinstance(keys, Tensor), "one side is sparse"
+    return nearest(normalize(queries), normalize(keys), k)
+
+
+def jaccard_top_k(queries: Sparse, keys: Sparse, k: int) -> tuple[Tensor, Tensor]:
+    """As `cosine_top_k`, for the sum of minima over the sum of maxima of positive weights."""
+    return _sparse_top_k(queries, keys, k, "jaccard")
+
+
+def csls_top_k(queries: Tensor, keys: Tensor, k: int, neighbours: int = 10) -> tuple[Tensor, Tensor]:
+    """As `cosine_top_k`, for twice the cosine less both rows' hubness on the other side."""
+    queries, keys = normalize(queries), normalize(keys)
+    # One more dimension carries the keys' penalty into the product.
+    penalised = torch.cat([keys, hubness(keys, queries, neighbours)[:, None]], 1)
+    scores, ids = nearest(pad(queries, (0, 1), value=-0.5), penalised, k)
+    return 2 * scores - hubness(queries, keys, neighbours)[:, None], ids
+
+
+def hubness(rows: Tensor, others: Tensor, neighbours: int = 10) -> Tensor:
+    """The mean product of each of rows [V, C] with its nearest others [N, C]: [V]."""
+    return nearest(rows, others, neighbours)[0].mean(1)
+
+
+def nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """queries [B, C], keys [V, C] -> the greatest inner products and their key ids, [B, k]."""
+    size = block_size(keys.device, 4 * len(keys), cpu_bytes=1 << 24)
+    return _joined([top_k(block @ keys.T, k) for block in queries.split(size)])
+
+
+def _sparse_top_k(queries: Sparse, keys: Sparse, k: int, measure: str) -> tuple[Tensor, Tensor]:
+    similarity, size = sparse_similarity(keys, measure), block_size(keys.device, 8 * len(keys))
+    starts = range(0, max(1, len(queries)), size)
+    return _joined([top_k(similarity(queries[start : start + size]), k) for start in starts])
+
+
+def _joined(blocks: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:
+    return torch.cat([block[0] for block in blocks]), torch.cat([block[1] for block in blocks])

@@ -1,0 +1,151 @@
+"""A row-compressed sparse matrix on plain tensors, since torch's own cannot slice or rank."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ble_torch.ops.runtime import block_size
+
+
+def offsets_of(lengths: Tensor) -> Tensor:
+    """lengths [R] -> running total from 0 [R + 1]."""
+    return torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
+
+
+def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    """Every position of some ranges [R], and the range that each belongs to: two of [total]."""
+    owners = torch.repeat_interleave(lengths)
+    shifts = starts - (lengths.cumsum(0) - lengths)
+    return torch.arange(len(owners), device=starts.device) + shifts[owners], owners
+
+
+def slices(costs: Tensor, limit: int) -> Iterator[slice]:
+    """Cut items into runs whose costs [N] add up to about `limit`, or less."""
+    running = costs.cumsum(0)
+    marks = torch.arange(1, int(costs.sum()) // limit + 1, device=costs.device) * limit
+    cuts = sorted({0, len(costs), *torch.searchsorted(running, marks).tolist()})
+    return (slice(start, stop) for start, stop in zip(cuts, cuts[1:] or cuts))
+
+
+@dataclass(frozen=True, eq=False)
+class Sparse:
+    """Row r holds values[offsets[r] : offsets[r + 1]], in distinct columns of any order."""
+
+    offsets: Tensor  # [R + 1] int64
+    columns: Tensor  # [entries] int32
+    values: Tensor  # [entries]
+    width: int
+
+    @classmethod
+    def from_entries(
+        cls, rows: Tensor, columns: Tensor, values: Tensor | None, shape: tuple[int, int]
+    ) -> "Sparse":
+        """Entries that meet add up. Without values, each counts as 1."""
+        width = max(1, shape[1])
+        keys = rows.long() * width + columns
+        if values is None:
+            keys, sums = keys.unique(return_counts=True)
+        else:
+            keys, places = keys.unique(return_inverse=True)
+            sums = values.new_zeros(len(keys)).index_add_(0, places, values)
+        offsets = torch.searchsorted(keys, torch.arange(shape[0] + 1, device=keys.device) * width)
+        return cls(offsets, (keys % width).int(), sums, shape[1])
+
+    @classmethod
+    def from_dense(cls, matrix: Tensor) -> "Sparse":
+        rows, columns = matrix.nonzero().T
+        offsets = offsets_of(matrix.count_nonzero(1))
+        return cls(offsets, columns.int(), matrix[rows, columns], matrix.shape[1])
+
+    @classmethod
+    def stack(cls, blocks: list["Sparse"]) -> "Sparse":
+        if len(blocks) == 1:
+            return blocks[0]
+        return cls(
+            offsets_of(torch.cat([block.lengths for block in blocks])),
+            torch.cat([block.columns for block in blocks]),
+            torch.cat([block.values for block in blocks]),
+            blocks[0].width,
+        )
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return len(self), self.width
+
+    @property
+    def device(self) -> torch.device:
+        return self.values.device
+
+    @property
+    def lengths(self) -> Tensor:
+        return self.offsets.diff()
+
+    @property
+    def rows(self) -> Tensor:
+        """The row of each entry."""
+        return torch.repeat_interleave(self.lengths, output_size=len(self.values))
+
+    def __len__(self) -> int:
+        return len(self.offsets) - 1
+
+    def __getitem__(self, rows: Tensor | slice) -> "Sparse":
+        """A run of rows, or the rows with these ids."""
+        if isinstance(rows, slice):
+            start, stop, _ = rows.indices(len(self))
+            offsets = self.offsets[start : stop + 1]
+            run = slice(*offsets[[0, -1]].tolist())
+            return Sparse(offsets - offsets[0], self.columns[run], self.values[run], self.width)
+        lengths = self.lengths[rows]
+        places, _ = spread(self.offsets[rows], lengths)
+        return Sparse(offsets_of(lengths), self.columns[places], self.values[places], self.width)
+
+    def __add__(self, other: "Sparse") -> "Sparse":
+        blocks = []
+        for run in slices(self.lengths + other.lengths, block_size(self.device, 64)):
+            a, b = self[run], other[run]
+            rows, columns = torch.cat([a.rows, b.rows]), torch.cat([a.columns, b.columns])
+            blocks.append(Sparse.from_entries(rows, columns, torch.cat([a.values, b.values]), a.shape))
+        return Sparse.stack(blocks)
+
+    def to(self, device: torch.device | str) -> "Sparse":
+        tensors = (tensor.to(device) for tensor in (self.offsets, self.columns, self.values))
+        return Sparse(*tensors, width=self.width)  # type: ignore[misc]
+
+    def with_values(self, values: Tensor) -> "Sparse":
+        return replace(self, values=values)
+
+    def where(self, keep: Tensor) -> "Sparse":
+        """Only the entries for which keep [entries] is true."""
+        kept = keep.nonzero()[:, 0]
+        offsets = torch.searchsorted(kept, self.offsets)
+        return Sparse(offsets, self.columns[kept], self.values[kept], self.width)
+
+    def first_columns(self, width: int) -> "Sparse":
+        return replace(self.where(self.columns < width), width=width)
+
+    def transposed(self) -> "Sparse":
+        columns, order = self.columns.sort(stable=True)
+        bounds = torch.arange(self.width + 1, device=self.device, dtype=columns.dtype)
+        offsets = torch.searchsorted(columns, bounds)
+        return Sparse(offsets, self.rows.int()[order], self.values[order], len(self))
+
+    def dense(self) -> Tensor:
+        matrix = self.values.new_zeros(self.shape)
+        matrix[self.rows, self.columns.long()] = self.values
+        return matrix
+
+    def row_sums(self, values: Tensor | None = None) -> Tensor:
+        values = self.values if values is None else values
+        return values.new_zeros(len(self)).index_add_(0, self.rows, values)
+
+    def column_sums(self) -> Tensor:
+        return self.values.new_zeros(self.width).index_add_(0, self.columns.long(), self.values)
+
+    def row_scaled(self, factors: Tensor) -> "Sparse":
+        return self.with_values(self.values * factors[self.rows])
+
+    def unit(self) -> "Sparse":
+        """Rows of length 1; a zero row stays zero."""
+        return self.row_scaled(self.row_sums(self.values.square()).clamp_min(1e-30).rsqrt())

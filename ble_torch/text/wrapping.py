@@ -1,0 +1,52 @@
+"""Undoes the line breaks of text that was laid out for a page."""
+
+import re
+
+import numpy as np
+
+_BROKEN_WORD = re.compile(r"\b(\w*[^\W\d])([-‐\u00ad])[ \t]*\n[ \t]*([^\W\d]\w*)")
+_COMPOUND = re.compile(r"\b\w+-\w+")
+_NEW_ITEM = re.compile(r"\s*([-•*–]\s|$)")
+
+
+def unwrap(text: str) -> str:
+    """Join words that a line end broke, and, if the text is wrapped, its lines."""
+    width = _wrap_width(text[:20_000])
+    if width:
+        lines = text.split("\n")
+        ends = [
+            " " if len(line) >= 0.7 * width and not _runs_on(line, following) else "\n"
+            for line, following in zip(lines, lines[1:] + [""])
+        ]
+        text = "".join(line + end for line, end in zip(lines, ends))[:-1]
+    return _mend_words(text) if re.search(r"[-‐\u00ad] ?\n", text) else text
+
+
+def _runs_on(line: str, following: str) -> bool:
+    """Whether the break after a full line must stay, for now or for good."""
+    return line.rstrip().endswith(("-", "‐", "\u00ad")) or bool(_NEW_ITEM.match(following))
+
+
+def _wrap_width(sample: str) -> float:
+    """The width at which a text is wrapped, or 0 if its lines are sentences or paragraphs."""
+    lines = [line.rstrip() for line in sample.split("\n")]
+    lengths = np.array([len(line) for line in lines])
+    if not lengths.any() or not re.search(r"[.!?]\s", sample + "\n"):
+        return 0
+    width = np.percentile(lengths[lengths > 0], 90, method="higher")
+    full = [line for line in lines if len(line) >= 0.8 * width]
+    open_ended = sum(line[-1] not in ".!?:\"”»)" for line in full)
+    wrapped = len(full) >= 0.35 * np.count_nonzero(lengths) and open_ended >= 0.5 * len(full)
+    return float(width) if wrapped and 30 <= width <= 160 else 0
+
+
+def _mend_words(text: str) -> str:
+    """`trai-/tement` becomes one word; `sous-/routine` keeps a hyphen that it has elsewhere."""
+    compounds = set(_COMPOUND.findall(text.lower()))
+
+    def mend(match: re.Match[str]) -> str:
+        head, _, tail = match.groups()
+        keep = f"{head}-{tail}".lower() in compounds or tail[0].isupper() > head[-1].isupper()
+        return head + "-" * keep + tail
+
+    return _BROKEN_WORD.sub(mend, text)

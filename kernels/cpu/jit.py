@@ -1,0 +1,37 @@
+"""Compilation and threading for the Numba kernels."""
+
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+
+T = TypeVar("T")
+
+
+def jit(function: Callable[..., Any]) -> Any:
+    """Compile without the interpreter lock, keeping the machine code on disk where possible."""
+    options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    try:
+        return numba.njit(function, cache=True, **options)
+    except RuntimeError:  # no folder is writable
+        return numba.njit(function, **options)
+
+
+def inline(function: Callable[..., Any]) -> Any:
+    """A helper that is compiled into its callers. It must not allocate arrays."""
+    return numba.njit(function, forceinline=True, error_model="numpy", _nrt=False)
+
+
+def in_threads(work: Callable[[int, int], T], costs: np.ndarray, threads: int) -> list[T]:
+    """Call `work(start, stop)` on ranges of equal cost; `costs` [N + 1] is the running total.
+
+    These are plain threads, because Numba's own pool resets torch's and breaks after a fork.
+    """
+    size = len(costs) - 1
+    if threads == 1 or size < 2:
+        return [work(0, size)]
+    cuts = np.searchsorted(costs, np.linspace(costs[0], costs[-1], threads + 1)[1:-1]).tolist()
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(work, [0, *cuts], [*cuts, size]))

@@ -1,0 +1,85 @@
+"""Sparse products, a row at a time into a dense accumulator."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ble_kernels.cpu.jit import in_threads, jit
+
+
+def arrays(matrix: Any) -> tuple[np.ndarray, ...]:
+    tensors = matrix.offsets, matrix.columns, matrix.values
+    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+
+
+def join_rows(blocks: list[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Tensor]:
+    """The offsets, columns and values of blocks of (row lengths, columns, values)."""
+    lengths, columns, values = (torch.cat(list(map(torch.from_numpy, x))) for x in zip(*blocks))
+    return torch.nn.functional.pad(lengths.cumsum(0), (1, 0)), columns, values
+
+
+def sparse_product(a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor]:
+    left, right = arrays(a), arrays(b)
+    costs = _costs(left[0], left[1], right[0])
+
+    def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
+        size = min(costs[stop] - costs[start], (stop - start) * b.width) + 1
+        lengths = np.empty(stop - start, np.int64)
+        columns, values = np.empty(size, np.int32), np.empty(size, left[2].dtype)
+        size = _multiply(*left, *right, np.zeros(b.width, values.dtype), start, lengths, columns, values)
+        return lengths, columns[:size], values[:size]
+
+    return join_rows(in_threads(work, costs, torch.get_num_threads()))
+
+
+def add_overlap(out: Tensor, a: Any, b: Any, minimum: bool) -> None:
+    left, right, sums = arrays(a), arrays(b), out.numpy()
+    in_threads(
+        lambda start, stop: _overlap(sums, *left, *right, minimum, start, stop),
+        _costs(left[0], left[1], right[0]),
+        torch.get_num_threads(),
+    )
+
+
+def _costs(offsets: np.ndarray, columns: np.ndarray, other_offsets: np.ndarray) -> np.ndarray:
+    """The running number of terms, at the start of each row."""
+    return np.append(0, np.diff(other_offsets).take(columns).cumsum())[offsets]
+
+
+@jit
+def _multiply(
+    a_offsets: Any, a_columns: Any, a_values: Any, b_offsets: Any, b_columns: Any, b_values: Any,
+    sums: Any, start: int, lengths: Any, columns: Any, values: Any,
+) -> int:  # fmt: skip
+    seen = np.zeros(len(sums), np.uint8)
+    size = 0
+    for row in range(len(lengths)):
+        first = size
+        for i in range(a_offsets[start + row], a_offsets[start + row + 1]):
+            for j in range(b_offsets[a_columns[i]], b_offsets[a_columns[i] + 1]):
+                column = np.uint32(b_columns[np.uint64(j)])
+                sums[column] += a_values[i] * b_values[np.uint64(j)]
+                columns[size] = column
+                size += 1 - np.int64(seen[column])
+                seen[column] = 1
+        for i in range(first, size):
+            values[i] = sums[columns[i]]
+            sums[columns[i]] = seen[columns[i]] = 0
+        lengths[row] = size - first
+    return size
+
+
+@jit
+def _overlap(
+    out: Any, a_offsets: Any, a_columns: Any, a_values: Any,
+    b_offsets: Any, b_columns: Any, b_values: Any, minimum: bool, start: int, stop: int,
+) -> None:  # fmt: skip
+    for row in range(start, stop):
+        sums = out[row]
+        for i in range(a_offsets[row], a_offsets[row + 1]):
+            left, k = a_values[i], a_columns[i]
+            for j in range(np.uint64(b_offsets[k]), np.uint64(b_offsets[k + 1])):
+                term = min(left, b_values[j]) if minimum else left * b_values[j]
+                sums[np.uint32(b_columns[j])] += term
