@@ -17,6 +17,7 @@ class Candidate(NamedTuple):
     shares: dict[str, float] | None = None  # each signal's part in the score
     contexts: tuple[str, ...] = ()  # context words that both terms have, as `source=target`
     example: str = ""  # a sentence of the target corpus
+    accepted: bool | None = None  # a reviewer's mark
 
     def __repr__(self) -> str:
         return f"Candidate({self.target!r}, {self.score:.3g})"

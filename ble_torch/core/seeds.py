@@ -1,45 +1,78 @@
-"""Fits a user's dictionary to two vocabularies."""
+"""A user's dictionary, fitted to two vocabularies."""
 
+from collections.abc import Container, Iterable
+from dataclasses import dataclass
 from functools import cache
 
 import numpy as np
 
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.vocab import Vocab
-from ble_torch.messages import log
+from ble_torch.messages import InputError, log
 from ble_torch.text.analyser import Analyser
 
 Side = tuple[Vocab, Analyser]
 Pair = tuple[str, str]
+FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
 
 
-def analysed(lexicon: Lexicon, source: Side, target: Side) -> list[Pair]:
-    """Each pair as keys of the two vocabularies, whether or not they occur there."""
+@dataclass(frozen=True, eq=False)
+class Seeds:
+    """Dictionary pairs as they were written, and as keys, whether or not the text has them."""
+
+    written: list[Pair]
+    keys: list[Pair]
+    scarce: bool = False
+
+    @classmethod
+    def fit(cls, lexicons: Iterable[Lexicon], source: Side, target: Side) -> "Seeds":
+        """Each lexicon may come in either direction."""
+        oriented = [_oriented(lexicon, source, target) for lexicon in lexicons]
+        written = [pair for lexicon in oriented for pair in lexicon]
+        seeds = cls(written, _keys(written, source, target))
+        usable = len(seeds.ids(source[0], target[0]))
+        if usable >= FEW_PAIRS:
+            return seeds
+        # Names, acronyms and loan words are what is left to start from.
+        same = [(term, term) for term in source[0].terms if term in target[0]]
+        names, coverage = ", ".join(x.name for x in oriented), seeds.coverage(source[0], target[0])
+        found = f"{names}: {usable} pairs occur on both sides ({coverage:.1f}% coverage)"
+        found = found if oriented else "there is no dictionary"
+        if not same and not usable:
+            raise InputError(f"{found}, and no word is the same in both; check the languages")
+        log.warning(f"{found}; adding {len(same):,} words that are the same in both languages")
+        return cls(written + same, seeds.keys + same, scarce=True)
+
+    def ids(self, source: Vocab, target: Vocab) -> np.ndarray:
+        """The distinct pairs that both vocabularies know, as ids [P, 2], in rising order."""
+        left, right = source.ids(a for a, _ in self.keys), target.ids(b for _, b in self.keys)
+        keys = np.unique((left * len(target) + right)[(left >= 0) & (right >= 0)])
+        return np.stack(np.divmod(keys, max(1, len(target))), 1)
+
+    def coverage(self, source: Vocab, target: Vocab) -> float:
+        """The percentage of the source text that has a translation among the target's terms."""
+        counts = np.maximum(source.counts, 1)
+        return 100 * float(counts[np.unique(self.ids(source, target)[:, 0])].sum() / counts.sum())
+
+    def without(self, sources: Container[str]) -> "Seeds":
+        kept = [i for i, (source, _) in enumerate(self.keys) if source not in sources]
+        return Seeds([self.written[i] for i in kept], [self.keys[i] for i in kept], self.scarce)
+
+
+def _keys(pairs: list[Pair], source: Side, target: Side) -> list[Pair]:
     left = cache(lambda text: source[0].key(text, source[1]))
     right = cache(lambda text: target[0].key(text, target[1]))
-    return [(left(a), right(b)) for a, b in lexicon]
+    return [(left(a), right(b)) for a, b in pairs]
 
 
-def oriented(lexicon: Lexicon, source: Side, target: Side) -> Lexicon:
-    """The lexicon from source to target: swapped, if it fits the text far better that way."""
+def _oriented(lexicon: Lexicon, source: Side, target: Side) -> Lexicon:
     sample = Lexicon(lexicon.pairs[:: len(lexicon) // 2000 + 1])
 
     def fit(pairs: Lexicon) -> int:
-        return sum(a != b and a in source[0] and b in target[0] for a, b in analysed(pairs, source, target))
+        keys = _keys(pairs.pairs, source, target)
+        return sum(a != b and a in source[0] and b in target[0] for a, b in keys)
 
     if fit(sample.swapped()) > 1.5 * fit(sample):
-        log.warning(f"{lexicon.name}: fits the corpora the other way round; its columns were swapped")
+        log.warning(f"{lexicon.name}: fits the other way round, so its columns were swapped")
         return lexicon.swapped()
     return lexicon
-
-
-def pair_ids(pairs: list[Pair], source: Vocab, target: Vocab) -> np.ndarray:
-    """The distinct pairs that both vocabularies know, as ids [P, 2], in rising order."""
-    left, right = source.ids(a for a, _ in pairs), target.ids(b for _, b in pairs)
-    keys = np.unique((left * len(target) + right)[(left >= 0) & (right >= 0)])
-    return np.stack(np.divmod(keys, max(1, len(target))), 1)
-
-
-def identical(source: Vocab, target: Vocab) -> list[Pair]:
-    """Names, acronyms and loan words: what is left to start from without a dictionary."""
-    return [(term, term) for term in source.terms if term in target]

@@ -8,18 +8,18 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from ble_torch.core import seeds, store
+from ble_torch.core import store
 from ble_torch.core.cache import cached_tensors
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.seeds import Seeds
 from ble_torch.core.vocab import Vocab
-from ble_torch.messages import InputError, log
+from ble_torch.messages import InputError
 from ble_torch.ops.runtime import pick_device
 from ble_torch.text.files import StrPath
 
 T = TypeVar("T")
 SIDES = (0, 1)  # source and target
-FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
 
 
 class Task:
@@ -53,18 +53,12 @@ class Task:
 
         sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
         lexicons = [dictionary] if isinstance(dictionary, Lexicon) else dictionary
-        lexicons = [seeds.oriented(lexicon, *sides) for lexicon in lexicons]
-        self.dictionary = sum(lexicons[1:], lexicons[0]) if lexicons else Lexicon()
-        self.seeds = seeds.analysed(self.dictionary, *sides)  # the same pairs, as keys
-        if len(self.pairs()) < FEW_PAIRS:
-            found = f"{self.dictionary.name}: {len(self.pairs())} pairs occur in the corpora"
-            found = f"{found} ({self.coverage:.1f}% coverage)" if lexicons else "no dictionary"
-            same = seeds.identical(*self.vocabs)
-            if not same and not len(self.pairs()):
-                raise InputError(f"{found}, and no word is the same in both; check the languages")
-            log.warning(f"{found}; adding {len(same)} words that are the same in both languages")
-            self.dictionary = Lexicon(self.dictionary.pairs + same)
-            self.seeds = seeds.analysed(self.dictionary, *sides)
+        self.seeds = Seeds.fit(lexicons, *sides)
+
+    @property
+    def dictionary(self) -> Lexicon:
+        """From source to target."""
+        return Lexicon(self.seeds.written)
 
     @property
     def has_general(self) -> bool:
@@ -73,26 +67,21 @@ class Task:
     @property
     def coverage(self) -> float:
         """The percentage of the source text that the dictionary translates into target terms."""
-        known = np.unique(seeds.pair_ids(self.seeds, *self.vocabs)[:, 0])
-        return 100 * float(self.vocabs[0].counts[known].sum()) / self.corpora[0].size
+        return self.seeds.coverage(self.corpora[0].vocab, self.corpora[1].vocab)
 
     def key(self, text: str, side: int = 0) -> str:
         return self.corpora[side].vocab.key(text, self.corpora[side].analyser)
 
     def pairs(self, source: Vocab | None = None, target: Vocab | None = None) -> Tensor:
         """The dictionary as ids [P, 2] of two vocabularies: by default, the task's own."""
-        ids = seeds.pair_ids(self.seeds, source or self.vocabs[0], target or self.vocabs[1])
-        return self.tensor(ids)
+        return self.tensor(self.seeds.ids(source or self.vocabs[0], target or self.vocabs[1]))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.from_numpy(array).to(self.device)
 
     def without(self, terms: Iterable[str]) -> "Task":
         """The task with every dictionary entry of some source terms removed."""
-        gone = {self.key(term) for term in terms}
-        kept = [i for i, (source, _) in enumerate(self.seeds) if source not in gone]
-        dictionary = Lexicon(self.dictionary.pairs[i] for i in kept)
-        return self.but(dictionary=dictionary, seeds=[self.seeds[i] for i in kept])
+        return self.but(seeds=self.seeds.without({self.key(term) for term in terms}))
 
     def on(self, corpora: tuple[Corpus, Corpus]) -> "Task":
         """The task on other corpora, whose terms become the queries and candidates."""

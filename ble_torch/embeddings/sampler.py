@@ -40,8 +40,10 @@ class Sampler:
         keep = (ratio.sqrt() + ratio).clamp_max(1) if sample else torch.ones_like(counts)
         self.kept = float((keep * counts).sum())  # expected, in an epoch
         self.keep = pad((keep * DRAWS).ceil() - 1, (0, 1), value=-1).short().to(device)[self.words]
-        noise = counts**0.75
-        self.noise = (noise.cumsum(0) / noise.sum())[:-1].to(device)
+        # A negative sample is one look-up in a table where each word has its share of the slots.
+        noise, slots = counts**0.75, 1 << (16 * len(vocab)).bit_length()
+        ends = (noise.cumsum(0) / noise.sum() * slots).round().long()
+        self.noise = torch.repeat_interleave(pad(ends, (1, 0)).diff().int()).to(device)
 
     def batch(self, number: int, window: int, pool: int, rates: tuple[float, float]) -> Batch:
         """A batch with `pool` negative words a tile, and rates that fall from one to the other."""
@@ -49,25 +51,25 @@ class Sampler:
         random = torch.Generator(self.device).manual_seed(seed)
         tokens, starts = (x.to(self.device, non_blocking=True) for x in self._text(number))
         keep = self.keep.index_select(0, tokens)
-        places = (self._draws(len(tokens), random) <= keep).nonzero()[:, 0]
+        places = (self._bits(len(tokens), random, torch.int16, DRAWS) <= keep).nonzero()[:, 0]
         tiles = math.ceil(len(places) / TILE)
         margins = TILE, (tiles + 1) * TILE - len(places)
         firsts = torch.zeros(len(places) + 1, dtype=torch.int32, device=self.device)
         firsts.index_fill_(0, torch.searchsorted(places, starts), 1)
-        reach = self._draws(len(places), random).int().mul_(window).bitwise_right_shift_(15).add_(1)
-        draws = torch.rand(tiles, pool, generator=random, device=self.device, dtype=torch.float64)
+        reach = self._bits(len(places), random, torch.int16, 1024).mul_(window).bitwise_right_shift_(10)
+        draws = self._bits(tiles * pool, random, torch.int32, len(self.noise))
         return Batch(
             words=pad(self.words.index_select(0, tokens.index_select(0, places)), margins),
             sentences=pad(firsts[:-1].cumsum(0, dtype=torch.int32), margins, value=-1),
-            reach=pad(reach.char(), margins),
-            negatives=torch.searchsorted(self.noise, draws, out_int32=True),
+            reach=pad(reach.char().add_(1), margins),
+            negatives=self.noise.index_select(0, draws).view(tiles, pool),
             rates=torch.linspace(*rates, tiles, device=self.device, dtype=torch.float32),
         )
 
-    def _draws(self, size: int, random: torch.Generator) -> Tensor:
-        """Uniform int16 below DRAWS, four from each random word."""
-        bits = torch.empty(size // 4 + 1, dtype=torch.int64, device=self.device)
-        return bits.random_(generator=random).view(torch.int16)[:size].bitwise_and_(DRAWS - 1)
+    def _bits(self, size: int, random: torch.Generator, dtype: torch.dtype, below: int) -> Tensor:
+        """Uniform integers below a power of two, several from each random word."""
+        bits = torch.empty(size * dtype.itemsize // 8 + 1, dtype=torch.int64, device=self.device)
+        return bits.random_(generator=random).view(dtype)[:size].bitwise_and_(below - 1)
 
     def _text(self, number: int) -> tuple[Tensor, Tensor]:
         """A batch's tokens [N], and the places where its sentences start."""

@@ -23,7 +23,7 @@ from ble_torch.ops.word2vec import TILE, Batch, Model, Rule, learn, settle
 from ble_torch.text.files import StrPath
 
 CHECKPOINT_SECONDS = 600  # within an epoch; each epoch also ends with one
-CLIP = 20  # the longest step of a hot row, in learning rates
+CLIP = 10  # the longest step of a hot row, in learning rates
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,7 @@ class Training(Options):
     sample: float = between(1e-3, 0, 1)
     epochs: int = between(15, 1)
     min_count: int = between(5, 1)
-    rate: float = between(0.025, 1e-9)
+    rate: float = between(0.025, 1e-9)  # the first learning rate
     step: int = between(0, 0)  # words learned from at once, outside the CPU kernel; 0 chooses
 
 
@@ -91,10 +91,7 @@ class Trainer:
         self.sampler = Sampler(corpus, self.vocab, options.sample, size, seed, device)
         self.step = options.step or step_size(self.sampler.kept * options.epochs, device)
         self.model = self._model(seed)
-        self.pool = 0 if options.loss == "hs" else 32 << (options.negative > 8) + (options.negative > 16)
-        # The CPU kernel takes output rows eight at a time; matrix products take the whole pool.
-        share = options.negative | 7 if options.model == "cbow" else 2 * options.negative + 2
-        share = min(share, self.pool) if self.path == "cpu" else self.pool
+        self.pool, share = _negatives(options, self.path)
         weight = options.negative / max(1, share)
         self.rule = Rule(options.model == "cbow", options.window, share, weight)
         self.done = 0  # batches
@@ -149,10 +146,10 @@ class Trainer:
         copies = 1 if ranks.share()[1] == 1 else 2
         needed = 4 * width * (shared + size + kinds * size) * copies
         runtime.require(needed, self.device, "training", "raise --min-count or lower --dim")
-        inputs = torch.empty(shared + size, width, device=self.device, dtype=torch.float32)
+        inputs = _zeros(shared + size, width, self.device)
         inputs.uniform_(-1 / options.dim, 1 / options.dim, generator=torch.Generator(self.device).manual_seed(seed))
         inputs[:, options.dim :] = 0
-        outputs = inputs.new_zeros(kinds * size, width)
+        outputs = _zeros(kinds * size, width, self.device)
         hot = 0 if self.path == "cpu" else max(256, self.step // 4)
         hot_rows = inputs[: hot and shared + hot].clone(), outputs[: kinds * hot].clone()
         tables = (torch.from_numpy(x).to(self.device) for x in (bags, np.hstack(targets)))
@@ -213,8 +210,28 @@ class Trainer:
 
 def step_size(words: float, device: torch.device) -> int:
     """Words in flight: they grow with the run, so that there are always some thousands of steps."""
-    largest = 4096 if device.type == "cpu" else 65536
+    largest = 2048 if device.type == "cpu" else 65536
     return int(np.clip(words / 4000, 256, largest))
+
+
+def _negatives(options: Training, path: str) -> tuple[int, int]:
+    """How many negatives a tile draws, and how many of those each centre meets."""
+    if options.loss == "hs":
+        return 0, 0
+    if path != "cpu":  # matrix products take the whole pool at no extra cost
+        return (32, 32) if options.negative <= 8 else (64, 64)
+    if options.model == "cbow":  # the kernel takes rows eight at a time, the positive included
+        return 4 * (options.negative | 7), options.negative | 7
+    # Unshared, a Skip-gram centre meets `negative` for each context; under half loses quality.
+    return (min(128, max(8, options.negative * (options.window + 1) * 3 // 5)),) * 2
+
+
+def _zeros(rows: int, width: int, device: torch.device) -> Tensor:
+    """A matrix that starts on a cache line. On the CPU it is numpy's, which asks for huge pages."""
+    if device.type != "cpu":
+        return torch.zeros(rows, width, dtype=torch.float32, device=device)
+    flat = np.zeros(rows * width + 16, np.float32)
+    return torch.from_numpy(flat[-flat.ctypes.data // 4 % 16 :][: rows * width]).view(rows, width)
 
 
 def _merge(weights: Tensor, old: Tensor) -> None:

@@ -25,9 +25,9 @@ class Fused(Generic[P, T]):
     if it has an example, and the kernel is used only after it has passed on it.
     """
 
-    def __init__(self, tensor_form: Callable[P, T], example: Example | None = None) -> None:
+    def __init__(self, tensor_form: Callable[P, T], example: Example | None, cpu: bool) -> None:
         update_wrapper(self, tensor_form)
-        self.tensor_form, self.example = tensor_form, example
+        self.tensor_form, self.example, self.cpu = tensor_form, example, cpu
         self.name = tensor_form.__name__
         self._verified: dict[torch.device, bool] = {}
 
@@ -53,7 +53,7 @@ class Fused(Generic[P, T]):
                 with torch.cuda.device(device):
                     self._verified[device] = self.verify(device)
             return "cuda" if self._verified[device] else "torch"
-        return "cpu" if device.type == "cpu" else "torch"
+        return "cpu" if device.type == "cpu" and self.cpu else "torch"
 
     def verify(self, device: torch.device) -> bool:
         """Whether the CUDA kernel compiles, and agrees with the tensor form."""
@@ -69,5 +69,5 @@ class Fused(Generic[P, T]):
         return True
 
 
-def fused(example: Example | None = None) -> Callable[[Callable[P, T]], Fused[P, T]]:
-    return lambda tensor_form: Fused(tensor_form, example)
+def fused(example: Example | None = None, cpu: bool = True) -> Callable[[Callable[P, T]], Fused[P, T]]:
+    return lambda tensor_form: Fused(tensor_form, example, cpu)

@@ -18,7 +18,7 @@ def multiply(a: Sparse, b: Sparse) -> Sparse:
 @fused()
 def sparse_product(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor]:
     """The offsets, columns and values of a [R, K] @ b [K, C]."""
-    rows, columns, left, right = _meetings(a, b)
+    rows, columns, left, right = meetings(a, b)
     product = Sparse.from_entries(rows, columns, left * right, (len(a), b.width))
     return product.offsets, product.columns, product.values
 
@@ -27,12 +27,12 @@ def sparse_product(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor]:
 def add_overlap(out: Tensor, a: Sparse, b: Sparse, minimum: bool) -> None:
     """out [R, C] += sum over k of a[r, k] * b[k, c], or of the lesser of the two."""
     for run in slices(a.row_sums(b.lengths[a.columns]), block_size(a.device, 64)):
-        rows, columns, left, right = _meetings(a[run], b)
+        rows, columns, left, right = meetings(a[run], b)
         terms = torch.minimum(left, right) if minimum else left * right
         out[run].view(-1).index_add_(0, rows * b.width + columns, terms)
 
 
-def _meetings(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+def meetings(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The row, the column and both values of every term a[r, k] * b[k, c]."""
     places, entries = spread(b.offsets[a.columns], b.lengths[a.columns])
     return a.rows[entries], b.columns[places], a.values[entries], b.values[places]

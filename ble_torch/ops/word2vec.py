@@ -46,7 +46,9 @@ class Batch(NamedTuple):
 class Rule(NamedTuple):
     cbow: bool
     window: int
-    share: int  # how many of the tile's negatives a centre meets, from number centre * share on
+    # How many of a tile's negatives each centre meets. They form blocks, which CBOW's centres take
+    # in turns, since neighbours have much the same hidden vector, and Skip-gram's in runs.
+    share: int
     weight: float  # what each counts for, per positive
 
 
@@ -76,53 +78,53 @@ def learn(model: Model, batch: Batch, rule: Rule, first: int, stride: int) -> Te
     This form reads all rows before it writes any, so it has no need of the hot copies.
     """
     window, span = rule.window, TILE + 2 * rule.window
+    centre, rates = slice(window, window + TILE), batch.rates[first::stride, None, None]
 
     def tiles(places: Tensor) -> Tensor:  # [places] -> [B, span]
         return places[TILE - window :].unfold(0, span, TILE)[first : len(batch.rates) : stride]
 
-    centre = slice(window, window + TILE)
-    words, sentences = tiles(batch.words).long(), tiles(batch.sentences)
+    words, sentences = tiles(batch.words), tiles(batch.sentences)
     columns = torch.arange(span, device=model.device)
-    distance = (columns - columns[centre, None]).abs().char().masked_fill_(columns == columns[centre, None], 127)
-    band = distance <= tiles(batch.reach)[:, centre, None]
+    distance = (columns - columns[centre, None]).abs().char()
+    band = distance.masked_fill_(distance == 0, 127) <= tiles(batch.reach)[:, centre, None]
     band = (band & (sentences[:, centre, None] == sentences[:, None])).float()  # [B, TILE, span]
     contexts = band.sum(2, keepdim=True)
+    positives = contexts.clamp_max(1) if rule.cbow else contexts
 
-    bags = model.bags[words if rule.cbow else words[:, centre]]
-    hidden = _rows(model.inputs, bags[..., 0])
-    if bags.shape[2] > 1:
-        present = (bags >= 0).float()[..., None]
-        hidden = (_rows(model.inputs, bags) * present).sum(2) / present.sum(2)
-    if rule.cbow:
-        hidden = band @ hidden / contexts.clamp_min(1)
-        positives, targets = contexts.clamp_max(1), model.targets[words[:, centre]]
-        meetings = torch.diag_embed(positives[..., 0])
+    bags = _rows(model.bags, words if rule.cbow else words[:, centre])
+    present = (bags >= 0).float()[..., None]
+    hidden = _rows(model.inputs, bags)
+    hidden = hidden[:, :, 0] if bags.shape[2] == 1 else (hidden * present).sum(2) / present.sum(2)
+    hidden = (band / contexts.clamp_min(1)) @ hidden if rule.cbow else hidden  # [B, TILE, D]
+
+    def errors(scores: Tensor, meetings: Tensor, labels: Tensor | int) -> Tensor:
+        losses.append((softplus(scores) - labels * scores).mul_(meetings).sum())
+        return scores.sigmoid_().sub_(labels).mul_(meetings).mul_(-rates)
+
+    losses: list[Tensor] = []
+    negatives = batch.negatives[first::stride]
+    noise = _rows(model.outputs, negatives)
+    wrong = errors(hidden @ noise.mT, positives * _blocks(rule, negatives), 0)
+    steps = wrong @ noise
+    targets = _rows(model.targets, words[:, centre] if rule.cbow else words)
+    if rule.cbow:  # each centre meets its own targets [B, TILE, L] only
+        outputs = _rows(model.outputs, targets >> 1)
+        own = errors((outputs * hidden[:, :, None]).sum(3), positives * (targets >= 0), targets & 1)
+        for level in range(targets.shape[2]):
+            steps.addcmul_(own[..., level, None], outputs[:, :, level])
+        changes = torch.mul(own[..., None], hidden[:, :, None], out=outputs)
     else:
-        positives, targets, meetings = contexts, model.targets[words], band
-
-    if targets.shape[2] > 1:
-        meetings = (meetings[..., None] * (targets >= 0)[:, None]).flatten(2)
-    targets, pool = targets.flatten(1), batch.negatives.shape[1]
-    wanted = meetings * (targets & 1)[:, None]
-    turns = torch.arange(pool, device=model.device) - columns[:TILE, None] * rule.share
-    met = (turns % max(1, pool) < rule.share) * rule.weight
-    meetings = torch.cat([meetings, positives * met], 2)
-    rows = torch.cat([targets >> 1, batch.negatives[first::stride]], 1).clamp_min_(0).long()
-
-    outputs = _rows(model.outputs, rows)
-    scores = hidden @ outputs.mT  # [B, TILE, rows]
-    own = slice(targets.shape[1])
-    loss = softplus(scores).mul_(meetings).sum() - (wanted * scores[..., own]).sum()
-    errors = scores.sigmoid_().mul_(meetings)
-    errors[..., own] -= wanted
-    errors *= -batch.rates[first::stride, None, None]
-    model.outputs.index_add_(0, rows.flatten(), (errors.mT @ hidden).flatten(0, 1))
+        meetings = (band[..., None] * (targets >= 0)[:, None]).flatten(2)
+        outputs = _rows(model.outputs, targets.flatten(1) >> 1)
+        own = errors(hidden @ outputs.mT, meetings, targets.flatten(1)[:, None] & 1)
+        steps.baddbmm_(own, outputs)
+        changes = own.mT @ hidden
+    _add(model.outputs, targets >> 1, changes)
+    _add(model.outputs, negatives, wrong.mT @ hidden)
     # As in word2vec, each row behind a mean gets the whole step, not its share.
-    steps = band.mT @ (errors @ outputs) if rule.cbow else errors @ outputs
-    if bags.shape[2] > 1:
-        steps = steps[:, :, None] * present
-    model.inputs.index_add_(0, bags.flatten().clamp_min(0).long(), steps.flatten(0, -2))
-    return torch.stack([loss, positives.sum()]).double()
+    steps = band.mT @ steps if rule.cbow else steps
+    _add(model.inputs, bags, steps if bags.shape[2] == 1 else steps[:, :, None] * present)
+    return torch.stack([losses[0] + losses[1], positives.sum()]).double()
 
 
 def settle(weights: Tensor, hot: Tensor, limit: float) -> None:
@@ -135,5 +137,21 @@ def settle(weights: Tensor, hot: Tensor, limit: float) -> None:
     head.copy_(hot.add_(head.sub_(hot).renorm_(2, 0, limit)))
 
 
+def _blocks(rule: Rule, negatives: Tensor) -> Tensor:
+    """What each of a tile's negatives counts for, for each centre: [TILE, K]."""
+    share, pool = max(1, rule.share), negatives.shape[1]
+    blocks, centres = max(1, pool // share), torch.arange(TILE, device=negatives.device)[:, None]
+    block = centres % blocks if rule.cbow else centres // (TILE // blocks)
+    return (torch.arange(pool, device=negatives.device) // share == block) * rule.weight
+
+
 def _rows(matrix: Tensor, ids: Tensor) -> Tensor:
     return embedding(ids.clamp_min(0), matrix)
+
+
+def _add(matrix: Tensor, ids: Tensor, changes: Tensor) -> None:
+    rows, changes = ids.flatten().clamp_min(0).long(), changes.reshape(-1, matrix.shape[1])
+    if matrix.is_cuda:  # sorts first, where index_add_ would add in a different order each time
+        matrix.index_put_((rows,), changes, accumulate=True)
+    else:
+        matrix.index_add_(0, rows, changes)

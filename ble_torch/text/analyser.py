@@ -101,6 +101,8 @@ class Analyser:
         word = fold(form)
         if word in closed_class(self.lang) or not (word.isalpha() or _LETTER.search(word, concurrent=False)):
             return ""
+        if len(word) == 1 and word != word.upper():  # a variable, a unit or an initial
+            return ""
         table, lemmas = _lemmatiser(self.lang)
         if word in lemmas:  # "bearing" is a word of its own, not only a form of "bear"
             return word

@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ble_kernels.cpu.jit import in_threads, jit
 from ble_kernels.cpu.products import join_rows
-from ble_kernels.cpu.simd import prefetch
+from ble_kernels.cpu.simd import address, prefetch
 
 END = -1
 
@@ -68,7 +68,7 @@ def _count(
     for row in range(rows):
         begin = size
         for i in range(starts[first + row] - base, starts[first + row + 1] - base):
-            prefetch(text, places[i + 15])
+            prefetch(address(text) + 4 * np.int64(places[i + 15]), 0)
             for step in (-1, 1):
                 place = np.int64(places[i])
                 for _ in range(window):

@@ -12,6 +12,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic, models, overload, register_model
 
 LANES = 16 if config.CPU_NAME is None and binding.get_host_cpu_features().get("avx512f") else 8
+BYTES = 4 * LANES
 _VECTOR = ir.VectorType(ir.FloatType(), LANES)
 _INT = ir.IntType(32)
 
@@ -29,45 +30,52 @@ class _Model(models.PrimitiveModel):
         super().__init__(manager, kind, _VECTOR)
 
 
-def _address(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-    data = context.make_array(signature.args[0])(context, builder, args[0]).data
-    index = context.cast(builder, args[1], signature.args[1], types.int64)
-    return builder.bitcast(builder.gep(data, [index]), _VECTOR.as_pointer())
-
-
 def _shuffle(builder: Any, a: Any, b: Any, lanes: Any) -> Any:
     return builder.shuffle_vector(a, b, ir.Constant(ir.VectorType(_INT, LANES), list(lanes)))
 
 
 @intrinsic
-def load(_: Any, array: Any, index: Any) -> Any:
-    """The LANES floats from a flat index on."""
+def address(_: Any, array: Any) -> Any:
+    """Where an array's data starts. It stays valid only while the caller holds the array."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.load(_address(context, builder, signature, args), align=4)
+        data = context.make_array(signature.args[0])(context, builder, args[0]).data
+        return builder.ptrtoint(data, ir.IntType(64))
 
-    return vector(array, index), emit
-
-
-@intrinsic
-def store(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        builder.store(args[2], _address(context, builder, signature, args), align=4)
-
-    return types.void(array, index, value), emit
+    return types.int64(array), emit
 
 
 @intrinsic
-def prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start fetching a cache line. Any index is safe."""
+def load(_: Any, at: Any) -> Any:
+    """The LANES floats at an address."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        return builder.load(builder.inttoptr(args[0], _VECTOR.as_pointer()), align=4)
+
+    return vector(types.int64), emit
+
+
+@intrinsic
+def store(_: Any, at: Any, value: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        builder.store(args[1], builder.inttoptr(args[0], _VECTOR.as_pointer()), align=4)
+
+    return types.void(types.int64, value), emit
+
+
+@intrinsic
+def prefetch(_: Any, at: Any, to_write: Any) -> Any:
+    """Start fetching a cache line; any address is safe. `to_write` is a constant, 0 or 1."""
+    if not isinstance(to_write, types.IntegerLiteral):
+        return None
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
-        address = builder.bitcast(_address(context, builder, signature, args), cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [address.type, _INT, _INT, _INT])
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _INT, _INT, _INT])
         function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        builder.call(function, [address, _INT(0), _INT(3), _INT(1)])
+        line = builder.inttoptr(args[0], cgutils.voidptr_t)
+        builder.call(function, [line, _INT(to_write.literal_value), _INT(3), _INT(1)])
 
-    return types.void(array, index), emit
+    return types.void(types.int64, to_write), emit
 
 
 @intrinsic
@@ -99,6 +107,11 @@ def where_less(_: Any, a: Any, b: Any, then: Any, otherwise: Any) -> Any:
         return builder.select(builder.fcmp_ordered("<", args[0], args[1]), args[2], args[3])
 
     return vector(a, b, then, otherwise), emit
+
+
+@intrinsic
+def popcount(_: Any, word: Any) -> Any:
+    return types.int64(types.int64), lambda context, builder, _, args: builder.ctpop(args[0])
 
 
 def _define(function: Any, instruction: str) -> None:

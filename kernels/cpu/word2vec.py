@@ -1,33 +1,52 @@
-"""word2vec on the CPU: each thread learns from its own tiles and writes without locks.
+"""word2vec on the CPU: each thread learns from its own tiles, a centre at a time."""
 
-Rows are flat offsets into the matrices, whose width is a multiple of 16.
-"""
-
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
 from ble_kernels.cpu.jit import in_threads, inline, jit
-from ble_kernels.cpu.simd import LANES, load, pair_sums, prefetch, splat, store, where_less
+from ble_kernels.cpu.logistic import ROWS, score, update, weigh
+from ble_kernels.cpu.rows import fetch, hand_in, row_bytes, use, view
+from ble_kernels.cpu.simd import BYTES, LANES, address, load, prefetch, splat, store
 
 TILE = 32
-ROWS = 8  # output rows held against a hidden vector at once
+TOP = 16  # nodes near the root, which most paths in a window share
+CACHED = 128  # the first rows are hit so often that fetching them ahead is wasted
+
+
+class Scratch(NamedTuple):
+    """One thread's working memory."""
+
+    hidden: np.ndarray  # [TILE, D]
+    steps: np.ndarray  # [TILE, D] what each hidden vector should gain
+    sums: np.ndarray  # [3 * TILE + 2, D] running sums over the tile and its margins
+    windows: np.ndarray  # [TILE, 2] the range of places that each centre sees, itself included
+    pool: np.ndarray  # [K] the addresses of the tile's negatives
+    centres: np.ndarray  # the centre that meets each group of ROWS in the tile's list of
+    rows: np.ndarray  # output rows: their addresses,
+    wanted: np.ndarray  # meetings as a positive,
+    meetings: np.ndarray  # all meetings,
+    errors: np.ndarray  # and shares of the step
 
 
 def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
-    tables = [x.numpy() for x in (model.inputs, model.outputs, model.bags, model.targets, *batch)]
-    tiles = np.arange(first, len(batch.rates), stride)
-    longest = 2 * rule.window * model.targets.shape[1] + rule.share + 3 * ROWS
+    tables = [x.numpy() for x in (model.bags, model.targets, *batch)]
+    tiles, threads = np.arange(first, len(batch.rates), stride), torch.get_num_threads()
+    longest = TILE * (2 * rule.window * model.targets.shape[1] + rule.share + ROWS + TOP) + 2 * LANES
+    width, pool = model.inputs.shape[1], batch.negatives.shape[1]
 
     def work(start: int, stop: int) -> tuple[float, float]:
-        vectors = torch.zeros(5 * TILE + 2, model.inputs.shape[1], dtype=torch.float32).numpy()
-        lists = np.zeros(longest, np.int64), *np.zeros((3, longest), np.float32)
-        spans = np.zeros((TILE + 128, 2), np.int64)
-        return _learn(*tables, *rule, tiles[start:stop], vectors, spans, *lists)
+        scratch = Scratch(
+            *(model.inputs.new_zeros(n, width).numpy() for n in (TILE, TILE, 3 * TILE + 2)),
+            *(np.zeros(shape, np.int64) for shape in ((TILE, 2), pool, longest, longest)),
+            *(np.zeros(longest, np.float32) for _ in range(3)),
+        )
+        matrices = view(model.inputs, threads), view(model.outputs, threads)
+        return _learn(*matrices, *tables, *rule, tiles[start:stop], scratch)
 
-    sums = in_threads(work, np.arange(len(tiles) + 1), torch.get_num_threads())
+    sums = in_threads(work, np.arange(len(tiles) + 1), threads)
     return torch.tensor(sums, dtype=torch.float64).sum(0)
 
 
@@ -35,217 +54,205 @@ def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
 def _learn(
     inputs: Any, outputs: Any, bags: Any, targets: Any,
     words: Any, sentences: Any, reach: Any, negatives: Any, rates: Any,
-    cbow: bool, window: int, share: int, weight: float,
-    tiles: Any, vectors: Any, spans: Any, rows: Any, wanted: Any, meetings: Any, errors: Any,
+    cbow: bool, window: int, share: int, weight: float, tiles: Any, scratch: Any,
 ) -> tuple[float, float]:  # fmt: skip
-    # `vectors` holds the tile's hidden vectors, then their steps, then running sums over its span.
-    width, pool = inputs.shape[1], negatives.shape[1]
-    steps, sums = TILE * width, 2 * TILE * width
-    slots = spans[TILE:].reshape(256)
+    size, windows = row_bytes(inputs), scratch.windows
+    hidden, steps = address(scratch.hidden), address(scratch.steps)
     total_loss, positives = 0.0, 0
     for tile in tiles:
-        centre = (tile + 1) * TILE
+        centre, following = (tile + 1) * TILE, min(tile + 1, len(rates) - 1)
         for t in range(TILE):
-            spans[t, 0], spans[t, 1] = _window(sentences, centre + t, reach[centre + t])
+            windows[t, 0], windows[t, 1] = _window(sentences, centre + t, reach[centre + t])
+            ahead = np.int64(words[min(centre + t + 2 * TILE + window, len(words) - 1)])
+            prefetch(address(bags) + ahead * bags.strides[0], 0)
+            prefetch(address(targets) + ahead * targets.strides[0], 0)
+            prefetch(address(targets) + (ahead + 1) * targets.strides[0] - 4, 0)
+        for k in range(len(scratch.pool)):
+            scratch.pool[k] = use(outputs, negatives[tile, k], 2)
         if cbow:
-            _window_means(inputs, bags, words, centre, window, spans, vectors)
-        loss = splat(0)
-        for t in range(TILE):
-            place, left, right = centre + t, spans[t, 0], spans[t, 1]
-            if tile + 1 < len(rates):
-                _prefetch_row(inputs, bags[words[place + TILE], 0])
-                _prefetch_row(outputs, targets[words[place + TILE], 0] >> 1)
-                for k in range(t, pool, TILE):
-                    _prefetch_row(outputs, negatives[tile + 1, k])
-            for d in range(0, width, LANES):
-                store(vectors, steps + t * width + d, splat(0))
-            if right - left == 1:
-                continue
-            count = 1 if cbow else right - left - 1
-            positives += count
-            size = 0
-            for other in range(place if cbow else left, place + 1 if cbow else right):
-                if cbow or other != place:
-                    size = _list(targets, words[other], width, slots, rows, wanted, meetings, size)
-            for k in range(share):
-                rows[size] = negatives[tile, (t * share + k) & (pool - 1)] * np.int64(width)
-                wanted[size], meetings[size] = 0, weight * count
-                size += 1
-            for k in range(size, size + LANES):
-                rows[k], wanted[k], meetings[k] = rows[size - 1], 0, 0
-            if not cbow:
-                _bag_mean(inputs, bags, words[place], vectors, t * width, sums)
-            for k in range(0, size, ROWS):
-                scores = _scores(outputs, rows, k, vectors, t * width, width)
-                loss = loss + _errors(scores, wanted, meetings, errors, k, rates[tile])
-            for k in range(0, size, ROWS):
-                _update(outputs, rows, errors, k, vectors, t * width, steps + t * width, width)
-            if not cbow:
-                _add_to_bag(inputs, bags, words[place], vectors, steps + t * width)
+            _window_means(inputs, bags, words, centre, window, scratch)
+        else:
+            for t in range(TILE):
+                _bag_mean(inputs, bags, words[centre + t], hidden + t * size, address(scratch.sums))
+        groups, found = _list_meetings(outputs, targets, words, centre, cbow, share, weight, scratch)
+        positives += found
+
+        # A sigmoid is slow to finish but cheap beside others, so several groups go through at once.
+        loss, fetched, run = splat(0), 0, 8 if size <= 512 else 4
+        for start in range(0, groups, run):
+            stop = min(start + run, groups)
+            for group in range(start, stop):
+                score(scratch, group * ROWS, hidden + scratch.centres[group] * size, size)
+            loss = loss + weigh(scratch, start * ROWS, stop * ROWS, rates[tile])
+            for group in range(start, stop):
+                at = scratch.centres[group] * size
+                update(scratch, group * ROWS, hidden + at, steps + at, size)
+                while fetched * groups < (group + 1) * TILE:  # the next tile's rows, evenly spread
+                    _fetch_word(inputs, outputs, bags, targets, words, centre + TILE + window + fetched)
+                    for k in range(fetched, len(scratch.pool), TILE):
+                        fetch(outputs, negatives[following, k])
+                    fetched += 1
+        store(address(scratch.errors), loss)
+        for k in range(LANES):
+            total_loss += scratch.errors[k]
+
         if cbow:
-            _spread_steps(inputs, bags, words, centre, window, spans, vectors)
-        store(errors, 0, loss)
-        for k in range(ROWS):
-            total_loss += errors[k]
+            _spread_steps(inputs, bags, words, centre, window, scratch)
+        else:
+            for t in range(TILE):
+                _add_to_bag(inputs, bags, words[centre + t], steps + t * size)
+        for d in range(0, TILE * size, BYTES):
+            store(steps + d, splat(0))
+    hand_in(inputs)
+    hand_in(outputs)
     return total_loss, float(positives)
 
 
 @inline
+def _list_meetings(
+    outputs: Any, targets: Any, words: Any, centre: int,
+    cbow: bool, share: int, weight: float, scratch: Any,
+) -> tuple[int, int]:  # fmt: skip
+    """List the output rows that each centre meets; returns the groups and the positives."""
+    rows, wanted, meetings = scratch.rows, address(scratch.wanted), address(scratch.meetings)
+    blocks = max(1, len(scratch.pool) // max(1, share))
+    turns = TILE // blocks
+    top = 0 if cbow or targets.shape[1] == 1 else min(TOP, len(outputs.shared))
+    listed = positives = 0
+    # The centres that share a block of negatives come in a row, while it is in the cache.
+    for block in range(blocks):
+        for turn in range(turns):
+            t = turn * blocks + block if cbow else block * turns + turn
+            place, left, right = centre + t, scratch.windows[t, 0], scratch.windows[t, 1]
+            count = min(1, right - left - 1) if cbow else right - left - 1
+            if not count:
+                continue
+            positives, first = positives + count, listed
+            for row in range(top):
+                k = np.uint64(first + row)
+                rows[k], scratch.wanted[k], scratch.meetings[k] = use(outputs, row, 1), 0, 0
+            listed += top
+            for other in range(left, left + count):
+                word = words[np.uint64(place if cbow else other + (other >= place))]
+                listed = _list_targets(outputs, targets, word, scratch, first, top, listed)
+            for i in range(share):
+                rows[np.uint64(listed + i)] = scratch.pool[np.uint64(block * share + i)]
+            for i in range(listed, listed + share, LANES):
+                store(wanted + 4 * i, splat(0))
+                store(meetings + 4 * i, splat(weight * count))
+            listed += share
+            for i in range(ROWS):  # the last group is filled up with a row of zeros
+                rows[np.uint64(listed + i)] = address(scratch.sums)
+            store(wanted + 4 * listed, splat(0))
+            store(meetings + 4 * listed, splat(0))
+            listed = (listed + ROWS - 1) & -ROWS
+            for group in range(first >> 3, listed >> 3):
+                scratch.centres[np.uint64(group)] = t
+    store(wanted + 4 * listed, splat(0))  # a vector may reach past the last group
+    store(meetings + 4 * listed, splat(0))
+    return listed >> 3, positives
+
+
+@inline
 def _window(sentences: Any, place: int, reach: int) -> tuple[int, int]:
-    """The range of places that a centre sees, itself included."""
-    left, right = place - reach, place + reach
-    while sentences[left] != sentences[place]:
-        left += 1
-    while sentences[right] != sentences[place]:
-        right -= 1
-    return left, right + 1
+    left, right = np.uint64(place - reach), np.uint64(place + reach)
+    while sentences[left] != sentences[np.uint64(place)]:
+        left += np.uint64(1)
+    while sentences[right] != sentences[np.uint64(place)]:
+        right -= np.uint64(1)
+    return np.int64(left), np.int64(right) + 1
 
 
 @inline
-def _prefetch_row(matrix: Any, row: int) -> None:
-    for d in range(0, matrix.shape[1], 16):
-        prefetch(matrix, np.int64(row) * matrix.shape[1] + d)
-
-
-@inline
-def _bag_mean(inputs: Any, bags: Any, word: int, vectors: Any, to: int, plus: int) -> None:
-    """vectors[to] = vectors[plus] + the mean of a word's input rows."""
-    width, size = inputs.shape[1], 1
-    while size < bags.shape[1] and bags[word, size] >= 0:
-        size += 1
-    scale = splat(1 / size)
-    for g in range(size):
-        row, base = np.int64(bags[word, g]) * width, to if g else plus
-        for d in range(0, width, LANES):
-            store(vectors, to + d, load(vectors, base + d) + load(inputs, row + d) * scale)
-
-
-@inline
-def _add_to_bag(inputs: Any, bags: Any, word: int, vectors: Any, step: int) -> None:
-    width = inputs.shape[1]
-    for g in range(bags.shape[1]):
-        row = np.int64(bags[word, g]) * width
-        if row < 0:
+def _fetch_word(inputs: Any, outputs: Any, bags: Any, targets: Any, words: Any, place: int) -> None:
+    """Start bringing a later word's rows into the cache."""
+    word = np.uint32(words[min(place, len(words) - 1)])
+    if word >= CACHED:
+        fetch(inputs, bags[word, 0])
+    for level in range(targets.shape[1]):
+        if targets[word, level] < 2 * CACHED:
             break
-        for d in range(0, width, LANES):
-            store(inputs, row + d, load(inputs, row + d) + load(vectors, step + d))
+        fetch(outputs, targets[word, level] >> 1)
 
 
 @inline
-def _window_means(
-    inputs: Any, bags: Any, words: Any, centre: int, window: int, spans: Any, vectors: Any
-) -> None:
+def _bag_mean(inputs: Any, bags: Any, word: int, to: int, plus: int) -> None:
+    """The vector at `to` becomes the one at `plus`, plus the mean of a word's input rows."""
+    count = 1
+    while count < bags.shape[1] and bags[np.uint32(word), count] >= 0:
+        count += 1
+    scale = splat(np.float32(1) / np.float32(count))
+    for g in range(count):
+        row, base = use(inputs, bags[np.uint32(word), g], 0), to if g else plus
+        for d in range(0, row_bytes(inputs), BYTES):
+            store(to + d, load(base + d) + load(row + d) * scale)
+
+
+@inline
+def _add_to_bag(inputs: Any, bags: Any, word: int, step: int) -> None:
+    for g in range(bags.shape[1]):
+        if bags[np.uint32(word), g] < 0:
+            break
+        row = use(inputs, bags[np.uint32(word), g], 1)
+        for d in range(0, row_bytes(inputs), BYTES):
+            store(row + d, load(row + d) + load(step + d))
+
+
+@inline
+def _window_means(inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any) -> None:
     """CBOW's hidden vectors, as differences of running sums, whatever the window's width."""
-    width = inputs.shape[1]
-    origin = (2 * TILE - (centre - window)) * width  # the sum before a place is at origin + its row
+    size, windows = row_bytes(inputs), scratch.windows
+    origin = address(scratch.sums) - (centre - window) * size  # of the sum before place 0
     for place in range(centre - window, centre + TILE + window):
-        at = origin + place * width
-        _bag_mean(inputs, bags, words[place], vectors, at + width, at)
+        _bag_mean(inputs, bags, words[place], origin + (place + 1) * size, origin + place * size)
     for t in range(TILE):
-        left, right = origin + spans[t, 0] * width, origin + spans[t, 1] * width
-        own = origin + (centre + t) * width
-        scale = splat(1 / max(1, spans[t, 1] - spans[t, 0] - 1))
-        for d in range(0, width, LANES):
-            before = load(vectors, own + d) - load(vectors, left + d)
-            after = load(vectors, right + d) - load(vectors, own + width + d)
-            store(vectors, t * width + d, (before + after) * scale)
+        left, right = origin + windows[t, 0] * size, origin + windows[t, 1] * size
+        own, hidden = origin + (centre + t) * size, address(scratch.hidden) + t * size
+        scale = splat(np.float32(1) / np.float32(max(1, windows[t, 1] - windows[t, 0] - 1)))
+        for d in range(0, size, BYTES):
+            before, after = load(own + d) - load(left + d), load(right + d) - load(own + size + d)
+            store(hidden + d, (before + after) * scale)
 
 
 @inline
-def _spread_steps(
-    inputs: Any, bags: Any, words: Any, centre: int, window: int, spans: Any, vectors: Any
-) -> None:
+def _spread_steps(inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any) -> None:
     """Add each centre's step to its window's rows: mark where it starts and ends, then add up."""
-    width = inputs.shape[1]
-    origin = (2 * TILE + 1 - (centre - window)) * width
-    for d in range((2 * TILE + 1) * width, (3 * TILE + 2 * window + 2) * width, LANES):
-        store(vectors, d, splat(0))
+    size, windows = row_bytes(inputs), scratch.windows
+    origin = address(scratch.sums) + (1 - (centre - window)) * size
+    for d in range(size, (TILE + 2 * window + 2) * size, BYTES):
+        store(address(scratch.sums) + d, splat(0))
     for t in range(TILE):
-        left, right = origin + spans[t, 0] * width, origin + spans[t, 1] * width
-        own = origin + (centre + t) * width
-        for d in range(0, width, LANES):
-            step = load(vectors, (TILE + t) * width + d)
-            store(vectors, left + d, load(vectors, left + d) + step)
-            store(vectors, own + d, load(vectors, own + d) - step)
-            store(vectors, own + width + d, load(vectors, own + width + d) + step)
-            store(vectors, right + d, load(vectors, right + d) - step)
+        left, right = origin + windows[t, 0] * size, origin + windows[t, 1] * size
+        own = origin + (centre + t) * size
+        for d in range(0, size, BYTES):
+            step = load(address(scratch.steps) + t * size + d)
+            store(left + d, load(left + d) + step)
+            store(own + d, load(own + d) - step)
+            store(own + size + d, load(own + size + d) + step)
+            store(right + d, load(right + d) - step)
     for place in range(centre - window, centre + TILE + window):
-        at = origin + place * width
-        for d in range(0, width, LANES):
-            store(vectors, at + d, load(vectors, at + d) + load(vectors, at - width + d))
-        _add_to_bag(inputs, bags, words[place], vectors, at)
+        at = origin + place * size
+        for d in range(0, size, BYTES):
+            store(at + d, load(at + d) + load(at - size + d))
+        _add_to_bag(inputs, bags, words[place], at)
 
 
 @inline
-def _list(
-    targets: Any, word: int, width: int, slots: Any, rows: Any, wanted: Any, meetings: Any, size: int
+def _list_targets(
+    outputs: Any, targets: Any, word: int, scratch: Any, first: int, top: int, listed: int
 ) -> int:
-    """Append a word's targets to the list. Paths share their upper nodes, which appear once."""
+    """Append a word's targets to the list. The first `top` rows have fixed places from `first`."""
     for level in range(targets.shape[1]):
         target = targets[np.uint32(word), level]
-        if target < 0:
+        if target >= 2 * top:
+            k = np.uint64(listed)
+            scratch.rows[k] = use(outputs, target >> 1, 1)
+            scratch.wanted[k], scratch.meetings[k] = np.float32(target & 1), 1
+            listed += 1
+        elif target >= 0:
+            k = np.uint64(first + (target >> 1))
+            scratch.wanted[k] += np.float32(target & 1)
+            scratch.meetings[k] += np.float32(1)
+        else:
             break
-        row, key = np.int64(target >> 1) * width, np.uint8(target >> 1)
-        rows[size], wanted[size], meetings[size] = row, 0, 0
-        slot = np.uint64(min(slots[key], size))
-        slot = slot if rows[slot] == row else np.uint64(size)
-        slots[key] = slot
-        wanted[slot] += np.float32(target & 1)
-        meetings[slot] += np.float32(1)
-        size += np.int64(np.int64(slot) == size)
-    return size
-
-
-@inline
-def _scores(outputs: Any, rows: Any, k: int, vectors: Any, hidden: int, width: int) -> Any:
-    """The products of a hidden vector with ROWS output rows, in the first lanes."""
-    r = _eight(rows, k)
-    s0 = s1 = s2 = s3 = s4 = s5 = s6 = s7 = splat(0)
-    for d in range(0, width, LANES):
-        h = load(vectors, hidden + d)
-        s0, s1 = s0 + h * load(outputs, r[0] + d), s1 + h * load(outputs, r[1] + d)
-        s2, s3 = s2 + h * load(outputs, r[2] + d), s3 + h * load(outputs, r[3] + d)
-        s4, s5 = s4 + h * load(outputs, r[4] + d), s5 + h * load(outputs, r[5] + d)
-        s6, s7 = s6 + h * load(outputs, r[6] + d), s7 + h * load(outputs, r[7] + d)
-    first = pair_sums(pair_sums(s0, s1), pair_sums(s2, s3))
-    scores = pair_sums(first, pair_sums(pair_sums(s4, s5), pair_sums(s6, s7)))
-    return pair_sums(scores, scores) if LANES > ROWS else scores
-
-
-@inline
-def _errors(scores: Any, wanted: Any, meetings: Any, errors: Any, k: int, rate: float) -> Any:
-    """Store rate * (wanted - meetings * sigmoid(scores)), and return the loss."""
-    zero, one = splat(0), splat(1)
-    size = where_less(scores, zero, zero - scores, scores)
-    x = where_less(splat(16), size, one, size * splat(1 / 16))
-    e = one + x * (one + x * (splat(1 / 2) + x * (splat(1 / 6) + x * splat(1 / 24))))
-    for _ in range(4):
-        e = e * e  # exp(size) in the end
-    tail = one / (one + e)
-    hits, met = load(wanted, k), load(meetings, k)
-    store(errors, k, splat(rate) * (hits - met * where_less(scores, zero, tail, one - tail)))
-    y = tail / (splat(2) - tail)  # ln(1 + 1 / e) = 2 artanh(y)
-    soft = y * (splat(2) + y * y * (splat(2 / 3) + y * y * splat(2 / 5)))
-    return met * (soft + where_less(scores, zero, zero, scores)) - hits * scores
-
-
-@inline
-def _update(
-    outputs: Any, rows: Any, errors: Any, k: int, vectors: Any, hidden: int, step: int, width: int
-) -> None:
-    """Move ROWS output rows along the hidden vector, and add to the hidden vector's own step."""
-    r, e = _eight(rows, k), _eight(errors, k)
-    for d in range(0, width, LANES):
-        h, total = load(vectors, hidden + d), load(vectors, step + d)
-        for i in range(ROWS):
-            row = load(outputs, r[i] + d)
-            total = total + splat(e[i]) * row
-            store(outputs, r[i] + d, row + splat(e[i]) * h)
-        store(vectors, step + d, total)
-
-
-@inline
-def _eight(array: Any, k: int) -> Any:
-    """Eight values as a tuple, which stays in registers."""
-    a = array[k:]
-    return a[0], a[1], a[2], a[3], a[4], a[5], a[6], a[7]
+    return listed

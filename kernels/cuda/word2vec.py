@@ -70,7 +70,8 @@ def learn_tile(
     loss = 0.0
     if POOL > 0:
         k = tl.arange(0, POOL)
-        met = tl.where(((k[None, :] - t[:, None] * share) & (POOL - 1)) < share, weight, 0.0)
+        block = t % (POOL // share) if CBOW else t // (TILE // (POOL // share))
+        met = tl.where(k[None, :] // share == block[:, None], weight, 0.0)
         loss += _regress(
             side, outputs, hot_outputs, hot_out, 2 * tl.load(negatives + tile * POOL + k),
             met * positives[:, None], rate, CBOW, WIDTH, BLOCK, BAG,

@@ -1,0 +1,1 @@
+"""Each heavy operation beside its fastest peer. Run `python -m benchmarks --help`."""

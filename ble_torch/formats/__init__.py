@@ -1,0 +1,1 @@
+"""Files read and written, a module for each kind."""

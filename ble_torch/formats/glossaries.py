@@ -1,0 +1,45 @@
+"""Glossaries for translation tools: the pairs of a ranking that can be relied on."""
+
+from ble_torch.core.ranking import Candidate, Ranking
+from ble_torch.formats import tbx
+from ble_torch.formats.rankings import one_line
+from ble_torch.messages import InputError, log
+
+FORMATS = ("tbx", "omegat", "deepl")
+MIN_CONFIDENCE = 0.8
+
+
+def glossary(ranking: Ranking, kind: str, min_confidence: float = MIN_CONFIDENCE) -> str:
+    pairs = _reliable(ranking, min_confidence)
+    entries = [(one_line(source), one_line(found.target), _note(found)) for source, found in pairs]
+    if kind == "tbx":
+        return tbx.document(entries, (ranking.analysers[0].lang, ranking.analysers[1].lang))
+    if kind == "deepl":  # one target for each source, the best
+        firsts: dict[str, str] = {}
+        for source, target, _ in entries:
+            firsts.setdefault(source, target)
+        return "".join(f"{source}\t{target}\n" for source, target in firsts.items())
+    return "".join("\t".join(entry) + "\n" for entry in entries)
+
+
+def _reliable(ranking: Ranking, min_confidence: float) -> list[tuple[str, Candidate]]:
+    """What a reviewer accepted; without that, each term's best if it is confident and not refused."""
+    marked = [(term, c) for term, found in ranking.items() for c in found if c.accepted]
+    if marked:
+        log.info(f"the glossary has the {len(marked):,} pairs that were accepted")
+        return marked
+    firsts = [(term, found[0]) for term, found in ranking.items() if found and found[0].accepted is None]
+    sure = [(term, c) for term, c in firsts if (c.confidence or 0) >= min_confidence]
+    if not sure:
+        raise InputError(
+            f"no pair is accepted or has a confidence of {min_confidence}; review the ranking "
+            "as .xlsx, or lower --min-confidence (0 for a method that gives no confidence)"
+        )
+    log.info(f"the glossary has {len(sure):,} of {len(ranking):,} terms: those of confidence {min_confidence} or more")
+    return sure
+
+
+def _note(candidate: Candidate) -> str:
+    if candidate.confidence is None:
+        return f"score {candidate.score:.4g}"
+    return f"confidence {candidate.confidence:.2f}"

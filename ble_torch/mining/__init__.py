@@ -1,0 +1,1 @@
+"""Patterns in one corpus: transactions, rules, WordNet similarity and term candidates."""
