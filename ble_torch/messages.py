@@ -14,11 +14,11 @@ class InputError(ValueError):
 
 
 def progress(label: str, items: Iterable[Any] | None = None, **options: Any) -> Any:
-    """A bar for work that lasts: always at log level INFO, never at ERROR, else on a terminal."""
+    """A bar for work that lasts: shown at log level INFO, or on a terminal if no level is set."""
     from tqdm import tqdm
 
     level = log.getEffectiveLevel()
-    disable = None if level == logging.WARNING else level > logging.WARNING
+    disable = None if level == logging.WARNING and not log.level else level > logging.INFO
     return tqdm(items, label, disable=disable, delay=1, mininterval=0.5, leave=False, **options)
 
 

@@ -1,6 +1,6 @@
 """Modules for your own PyTorch models."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 import torch
@@ -63,13 +63,13 @@ class BilingualEmbedding(nn.Module):
 
     @classmethod
     def align(
-        cls, x: Vectors, z: Vectors, dictionary: Lexicon | None = None, *, freeze: bool = True, **options: Any
+        cls, x: Vectors, z: Vectors, dictionary: Lexicon | Sequence[Lexicon] = (), *, freeze: bool = True, **options: Any
     ) -> "BilingualEmbedding":
         """Map two spaces onto each other, with the options of `Mapping`.
 
         With few dictionary pairs or none, it starts from identical strings and learns more.
         """
-        known = Seeds.fit([dictionary] if dictionary else [], (x.vocab, x.analyser), (z.vocab, z.analyser))
+        known = Seeds.fit(dictionary, (x.vocab, x.analyser), (z.vocab, z.analyser))
         if known.scarce:
             options.setdefault("self_learning", 5)
         pairs = torch.from_numpy(known.ids(x.vocab, z.vocab)).to(x.matrix.device)

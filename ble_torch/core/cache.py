@@ -6,12 +6,16 @@ import time
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
 
 from ble_torch.core import store
+from ble_torch.core.corpus import Corpus
+from ble_torch.core.shards import describe
 from ble_torch.messages import log
 from ble_torch.ops import ranks
-from ble_torch.text.files import StrPath
+from ble_torch.text.files import StrPath, find_files
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -29,6 +33,15 @@ def entry(folder: StrPath, fingerprint: str) -> Path:
     if path.exists():
         os.utime(path)
     return path
+
+
+def cached_corpus(folder: StrPath | None, path: StrPath, lang: str | None, workers: int | None, **reading: Any) -> Corpus:
+    """Prepare text once; it is prepared again when its files change."""
+    if folder is None or store.exists(path):
+        return Corpus.build(path, lang, workers=workers, **reading)
+    home = entry(folder, store.fingerprint(describe(list(find_files([path]))), lang, reading))
+    with FileLock(Path(folder) / "preparing.lock"):  # other runs and ranks may want the same
+        return Corpus.build(path, lang, path=home, workers=workers, **reading)
 
 
 def cached_tensors(

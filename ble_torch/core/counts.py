@@ -8,7 +8,7 @@ from ble_torch.core.corpus import Corpus
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import progress
 from ble_torch.ops import ranks, runtime
-from ble_torch.ops.cooccurrence import cooccurrence, count_pairs
+from ble_torch.ops.counting import cooccurrence, count_pairs
 from ble_torch.ops.sparse import Sparse
 
 ENTRY_BYTES = 40  # a count, its copy while merging, and the weight that is made from it

@@ -2,7 +2,7 @@
 
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def merge(
     tally["tokens:function words, numbers and punctuation"] = counted - kept
     tally["tokens:too rare for the vocabulary limit"] = total - counted
     vocab.save(folder)
-    _write_tokens(shards, dict(zip(keys, vocab.ids(keys.values()).tolist())), folder)
+    write_units(_as_terms(shards, dict(zip(keys, vocab.ids(keys.values()).tolist()))), folder)
     with (folder / "excerpt.txt").open("wb") as excerpt:
         for job in jobs:
             if excerpt.tell() < EXCERPT:
@@ -104,29 +104,33 @@ def _check_language(counts: dict[str, int], analyser: Analyser, name: str) -> No
         log.warning(f"{name}: was given as '{lang}', but its language looks like '{likeliest}'")
 
 
-def _write_tokens(shards: list[Shard], ids: dict[str, int], folder: Path) -> None:
-    """Write term ids, and the offsets at which each non-empty unit starts."""
+def _as_terms(shards: list[Shard], ids: dict[str, int]) -> Iterator[np.ndarray]:
+    for shard in progress("writing", shards, unit="shard"):
+        table = np.array([ids.get(form, -1) for form in shard.forms], "<i4")
+        table[: len(MARKS)] = -2 - np.arange(len(MARKS))
+        for step in _steps(shard):
+            terms = table.take(step)
+            yield terms.compress(terms != -1)
+
+
+def write_units(steps: Iterable[np.ndarray], folder: Path) -> None:
+    """Write term ids, and where each non-empty unit starts. In `steps`, mark m stands as -2 - m."""
     with ExitStack() as stack:
         tokens = stack.enter_context((folder / "tokens.i32").open("wb"))
         offsets = [stack.enter_context((folder / f"{unit}s.i64").open("wb")) for unit in UNITS]
         written, last = 0, [0] * len(UNITS)
         for file in offsets:
             file.write(bytes(8))
-        for shard in progress("writing", shards, unit="shard"):
-            table = np.array([ids.get(form, -1) for form in shard.forms], "<i4")
-            table[: len(MARKS)] = -2 - np.arange(len(MARKS))
-            for step in _steps(shard):
-                step = table.take(step)
-                step = step.compress(step != -1)
-                marks = np.flatnonzero(step < 0)
-                positions = written + marks - np.arange(len(marks))
-                for level, file in enumerate(offsets):
-                    ends = positions[step[marks] <= -2 - level]
-                    ends = ends[np.diff(ends, prepend=last[level]) > 0]
-                    file.write(ends.astype("<i8").data)
-                    last[level] = ends[-1] if len(ends) else last[level]
-                tokens.write(step.compress(step >= 0).data)
-                written += len(step) - len(marks)
+        for step in steps:
+            marks = np.flatnonzero(step < 0)
+            positions = written + marks - np.arange(len(marks))
+            for level, file in enumerate(offsets):
+                ends = positions[step[marks] <= -2 - level]
+                ends = ends[np.diff(ends, prepend=last[level]) > 0]
+                file.write(ends.astype("<i8").data)
+                last[level] = ends[-1] if len(ends) else last[level]
+            tokens.write(step.compress(step >= 0).data)
+            written += len(step) - len(marks)
 
 
 def _drop_repeats(shards: list[Shard], folder: Path, tally: Counter[str]) -> list[Shard]:

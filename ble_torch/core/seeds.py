@@ -2,10 +2,12 @@
 
 from collections.abc import Container, Iterable
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
+from itertools import compress
 
 import numpy as np
 
+from ble_torch.core import store
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log
@@ -25,11 +27,17 @@ class Seeds:
     scarce: bool = False
 
     @classmethod
-    def fit(cls, lexicons: Iterable[Lexicon], source: Side, target: Side) -> "Seeds":
+    def fit(cls, lexicons: Lexicon | Iterable[Lexicon], source: Side, target: Side) -> "Seeds":
         """Each lexicon may come in either direction."""
+        lexicons = [lexicons] if isinstance(lexicons, Lexicon) else lexicons
         oriented = [_oriented(lexicon, source, target) for lexicon in lexicons]
         written = [pair for lexicon in oriented for pair in lexicon]
-        seeds = cls(written, _keys(written, source, target))
+        keys = _keys(written, source, target)
+        # "au vent" comes down to "vent", but says nothing of it unless there is no plain entry.
+        plain = [all((" " in a) <= (" " in b) for a, b in zip(*both)) if " " in "".join(both[0]) else True for both in zip(written, keys)]
+        known = {key[0] for key in compress(keys, plain)}
+        kept = [is_plain or key[0] not in known for key, is_plain in zip(keys, plain)]
+        seeds = cls(list(compress(written, kept)), list(compress(keys, kept)))
         usable = len(seeds.ids(source[0], target[0]))
         if usable >= FEW_PAIRS:
             return seeds
@@ -41,11 +49,19 @@ class Seeds:
         if not same and not usable:
             raise InputError(f"{found}, and no word is the same in both; check the languages")
         log.warning(f"{found}; adding {len(same):,} words that are the same in both languages")
-        return cls(written + same, seeds.keys + same, scarce=True)
+        return cls(seeds.written + same, seeds.keys + same, scarce=True)
+
+    @cached_property
+    def columns(self) -> tuple[list[str], list[str]]:
+        return [source for source, _ in self.keys], [target for _, target in self.keys]
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return store.fingerprint(*map("\n".join, self.columns))
 
     def ids(self, source: Vocab, target: Vocab) -> np.ndarray:
         """The distinct pairs that both vocabularies know, as ids [P, 2], in rising order."""
-        left, right = source.ids(a for a, _ in self.keys), target.ids(b for _, b in self.keys)
+        left, right = source.ids(self.columns[0]), target.ids(self.columns[1])
         keys = np.unique((left * len(target) + right)[(left >= 0) & (right >= 0)])
         return np.stack(np.divmod(keys, max(1, len(target))), 1)
 
@@ -55,8 +71,11 @@ class Seeds:
         return 100 * float(counts[np.unique(self.ids(source, target)[:, 0])].sum() / counts.sum())
 
     def without(self, sources: Container[str]) -> "Seeds":
-        kept = [i for i, (source, _) in enumerate(self.keys) if source not in sources]
-        return Seeds([self.written[i] for i in kept], [self.keys[i] for i in kept], self.scarce)
+        kept = [source not in sources for source in self.columns[0]]
+        return Seeds(list(compress(self.written, kept)), list(compress(self.keys, kept)), self.scarce)
+
+    def plus(self, keys: list[Pair]) -> "Seeds":
+        return Seeds(self.written + keys, self.keys + keys, self.scarce)
 
 
 def _keys(pairs: list[Pair], source: Side, target: Side) -> list[Pair]:

@@ -2,6 +2,7 @@
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,11 +12,12 @@ from torch import Tensor
 from ble_torch.core import store
 from ble_torch.core.cache import cached_tensors
 from ble_torch.core.corpus import Corpus
+from ble_torch.core.excerpt import Excerpt
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.seeds import Seeds
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError
-from ble_torch.ops.runtime import pick_device
+from ble_torch.ops import runtime
 from ble_torch.text.files import StrPath
 
 T = TypeVar("T")
@@ -43,17 +45,17 @@ class Task:
         cache: StrPath | None = None,
     ) -> None:
         self.corpora = source, target
-        self.unions = (source + general[0], target + general[1]) if general else self.corpora
-        self.device, self.seed, self.cache = pick_device(device), seed, cache
+        self.device, self.seed, self.cache = runtime.pick_device(device), seed, cache
         self.min_count = min_count or int(np.clip(min(source.size, target.size) // 2000, 1, 5))
         self.vocabs = source.vocab.cut(self.min_count), target.vocab.cut(self.min_count)
+        self.words = self.vocabs  # which stay, when a method adds phrases or rare terms to those
         if not all(self.vocabs):
             raise InputError(f"no term occurs {self.min_count} times or more; lower --min-count")
         self._memo: dict[Hashable, Any] = {}
 
         sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
-        lexicons = [dictionary] if isinstance(dictionary, Lexicon) else dictionary
-        self.seeds = Seeds.fit(lexicons, *sides)
+        self.seeds = Seeds.fit(dictionary, *sides)
+        self.unions = self.beside(general).unions if general else self.corpora
 
     @property
     def dictionary(self) -> Lexicon:
@@ -69,8 +71,18 @@ class Task:
         """The percentage of the source text that the dictionary translates into target terms."""
         return self.seeds.coverage(self.corpora[0].vocab, self.corpora[1].vocab)
 
+    @property
+    def fingerprint(self) -> str:
+        """A digest of the corpora, the dictionary and the threshold."""
+        texts = [corpus.fingerprint for corpus in (*self.corpora, *self.unions)]
+        return store.fingerprint(texts, self.seeds.fingerprint, self.min_count)
+
     def key(self, text: str, side: int = 0) -> str:
         return self.corpora[side].vocab.key(text, self.corpora[side].analyser)
+
+    def excerpt(self, side: int) -> Excerpt:
+        corpus = self.corpora[side]
+        return self.once(("excerpt", corpus.fingerprint), lambda: Excerpt(corpus))
 
     def pairs(self, source: Vocab | None = None, target: Vocab | None = None) -> Tensor:
         """The dictionary as ids [P, 2] of two vocabularies: by default, the task's own."""
@@ -83,10 +95,14 @@ class Task:
         """The task with every dictionary entry of some source terms removed."""
         return self.but(seeds=self.seeds.without({self.key(term) for term in terms}))
 
+    def beside(self, *generals: tuple[Corpus, Corpus]) -> "Task":
+        """The task with these general corpora, and no others."""
+        return self.but(unions=tuple(reduce(Corpus.__add__, side) for side in zip(self.corpora, *generals)))
+
     def on(self, corpora: tuple[Corpus, Corpus]) -> "Task":
         """The task on other corpora, whose terms become the queries and candidates."""
         vocabs = tuple(corpus.vocab.cut(self.min_count) for corpus in corpora)
-        return self.but(corpora=corpora, unions=corpora, vocabs=vocabs)
+        return self.but(corpora=corpora, unions=corpora, vocabs=vocabs, words=vocabs)
 
     def asking(self, keys: Iterable[str]) -> "Task":
         """The task with some more source terms, however rare."""
@@ -110,7 +126,7 @@ class Task:
         """Like `once`, but kept in the cache folder too. The key must name every input."""
 
         def fetch() -> dict[str, Tensor]:
-            tensors = cached_tensors(self.cache, store.fingerprint(key, self.seed), compute)
+            tensors = cached_tensors(self.cache, store.fingerprint(key, self.seed, self.device.type, runtime.current()._replace(memory=None)), compute)
             return {name: tensor.to(self.device) for name, tensor in tensors.items()}
 
         return self.once(key, fetch)

@@ -10,7 +10,7 @@ from torch.nn.functional import normalize
 
 from ble_torch.core.options import Options, between
 from ble_torch.messages import InputError
-from ble_torch.ops.procrustes import least_squares, procrustes, whitened_maps
+from ble_torch.ops.maps import least_squares, procrustes, whitened_maps
 from ble_torch.ops.similarity import csls_top_k
 
 LEARNING_ROWS = 20_000  # self-learning looks at the most frequent words only

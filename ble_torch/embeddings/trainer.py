@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections.abc import Callable
 from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -50,18 +51,21 @@ def word2vec(
     seed: int = 0,
     deterministic: bool = False,
     checkpoint: StrPath | None = None,
+    on_epoch: Callable[[int, float], None] | None = None,
     **options: Any,
 ) -> Vectors:
     """Train vectors, with the options of `Training`.
 
     With `subwords`, a word is the mean of itself and its pieces, and unseen words have vectors
-    too. A run resumes from its `checkpoint` folder, if an earlier one left it.
+    too. A run resumes from its `checkpoint` folder, if an earlier one left it. `on_epoch`
+    gets each epoch's number and mean loss.
     """
     training, device = Training(**options), runtime.pick_device(device)
-    # Threads and atomic additions race. The tensor form does not, on a CPU or in sorted order.
-    with runtime.settings("torch") if deterministic else nullcontext(), torch.no_grad():
+    deterministic = deterministic or runtime.current().deterministic
+    # Threads and atomic additions race, so a CPU then uses one thread and a GPU the tensor form.
+    with runtime.settings(backend="torch") if deterministic and device.type != "cpu" else nullcontext(), torch.no_grad():
         trainer = Trainer(corpus, training, subwords, device, seed, deterministic)
-        trainer.run(checkpoint)
+        trainer.run(checkpoint, on_epoch)
         return trainer.vectors()
 
 
@@ -93,11 +97,12 @@ class Trainer:
         self.model = self._model(seed)
         self.pool, share = _negatives(options, self.path)
         weight = options.negative / max(1, share)
-        self.rule = Rule(options.model == "cbow", options.window, share, weight)
+        threads = 1 if deterministic else torch.get_num_threads()
+        self.rule = Rule(options.model == "cbow", options.window, share, weight, threads)
         self.done = 0  # batches
         self.sums = torch.zeros(options.epochs, 2, dtype=torch.float64, device=device)
 
-    def run(self, checkpoint: StrPath | None) -> None:
+    def run(self, checkpoint: StrPath | None, on_epoch: Callable[[int, float], None] | None) -> None:
         rank, world = ranks.share()
         if checkpoint:
             self._resume(checkpoint)
@@ -117,11 +122,13 @@ class Trainer:
                 self.sums[epoch] += ranks.add_up(sums)
                 bar.update(stop - self.done)
                 self.done = stop
-                if ended := stop % batches == 0:
-                    self._end_epoch(epoch)
+                ended = stop % batches == 0
+                loss = self._checked_loss(epoch) if ended else None
                 if checkpoint and not rank and (ended or time.monotonic() - saved > CHECKPOINT_SECONDS):
                     self._save(checkpoint)
                     saved = time.monotonic()
+                if on_epoch and loss is not None:
+                    on_epoch(epoch + 1, loss)
 
     def vectors(self) -> Vectors:
         matrix = self.model.inputs[:, : self.options.dim]
@@ -175,14 +182,14 @@ class Trainer:
                 settle(weights, hot, CLIP * (first + last) / 2)
         return sums
 
-    def _end_epoch(self, epoch: int) -> None:
+    def _checked_loss(self, epoch: int) -> float:
         total, positives = self.sums[epoch].tolist()
         loss = total / max(1, positives)
         # An untrained model loses ln 2 at each meeting.
         chance = math.log(2) * (self.model.targets.shape[1] + self.rule.share * self.rule.weight)
         if not loss < 3 * chance or not math.isfinite(float(self.model.inputs.sum())):
             raise InputError(f"training diverged in epoch {epoch + 1} (loss {loss:.3g}); lower --rate")
-        log.info(f"epoch {epoch + 1}/{self.options.epochs}: loss {loss:.4f}")
+        return loss
 
     def _state(self) -> dict[str, Tensor]:
         return {"inputs": self.model.inputs, "outputs": self.model.outputs, "sums": self.sums}

@@ -1,6 +1,7 @@
 """How good a ranking is. Figures are percentages."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
@@ -13,7 +14,7 @@ from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.evaluation.significance import bootstrap_interval
 from ble_torch.messages import InputError, log
-from ble_torch.text.analyser import fold, unaccented
+from ble_torch.text.analyser import Analyser, fold, unaccented
 
 CUT = 200  # the papers look no further down
 COGNATE = 0.6  # edit similarity from which a pair is a cognate
@@ -48,6 +49,10 @@ class Scores:
     def precision(self, n: int) -> float:
         """The terms with a right translation among their first n."""
         return 100 * float((self.ranks <= n).mean())
+
+    def curve(self, depth: int = 20) -> list[float]:
+        """Precision at 1, 2, ... `depth`."""
+        return [self.precision(n) for n in range(1, depth + 1)]
 
     def as_dict(self) -> dict[str, Any]:
         return {
@@ -84,10 +89,14 @@ def evaluate(ranking: Ranking, gold: Lexicon) -> Scores:
         candidates, right = ranking.get(source, []), set(map(key, targets))
         hits = [key(candidate.target) in right for candidate in candidates]
         rows.append((_rank(candidates, hits), bool(candidates), _is_cognate(source, targets)))
-    languages = "-".join(map(str, ranking.analysers))
-    signature = f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}"
     ranks, answered, cognate = map(np.array, zip(*rows))
-    return Scores(ranks, answered, cognate, signature)
+    return Scores(ranks, answered, cognate, signature(ranking.analysers, gold))
+
+
+def signature(analysers: Iterable[Analyser], gold: Lexicon) -> str:
+    """Scores with the same signature can be compared."""
+    languages = "-".join(map(str, analysers))
+    return f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}"
 
 
 def _rank(candidates: list[Candidate], hits: list[bool]) -> float:

@@ -1,7 +1,7 @@
 """Writes a result in the format that its file name asks for, whole or not at all."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
@@ -54,19 +54,19 @@ def write(
     path: StrPath,
     format: str | None = None,
     *,
-    gold: Lexicon | None = None,
+    curve: Sequence[float] = (),
     min_confidence: float = glossaries.MIN_CONFIDENCE,
 ) -> None:
     """Write a ranking, vectors or a lexicon. The extension picks the format, unless one is named.
 
-    `gold` adds scores to an HTML report; `min_confidence` selects the pairs of a glossary.
+    `curve` (precision at 1, 2, ...) is drawn in an HTML report; `min_confidence` selects the pairs of a glossary.
     """
     if isinstance(result, Lexicon):
         choose_format(path, {".tsv": "tsv"}, format)
         with open_output(path) as file:
             file.writelines("\t".join(map(rankings.one_line, pair)) + "\n" for pair in result)
     elif isinstance(result, Ranking):
-        _write_ranking(result, path, choose_format(path, RANKING_FORMATS, format), gold, min_confidence)
+        _write_ranking(result, path, choose_format(path, RANKING_FORMATS, format), curve, min_confidence)
     else:
         from ble_torch.formats.vectors import write_vectors
 
@@ -76,13 +76,13 @@ def write(
 
 
 def _write_ranking(
-    ranking: Ranking, path: StrPath, kind: str, gold: Lexicon | None, min_confidence: float
+    ranking: Ranking, path: StrPath, kind: str, curve: Sequence[float], min_confidence: float
 ) -> None:
     with open_output(path, "wb" if kind == "xlsx" else "w") as file:
         if kind == "html":
             from ble_torch.formats.report import report
 
-            file.write(report(ranking, gold))
+            file.write(report(ranking, curve))
         elif kind in glossaries.FORMATS:
             file.write(glossaries.glossary(ranking, kind, min_confidence))
         else:

@@ -10,7 +10,7 @@ from ble_torch.core.options import between
 from ble_torch.core.task import SIDES, Task
 from ble_torch.core.vocab import Vocab
 from ble_torch.methods.base import NONE, Method, Scorer, need_general
-from ble_torch.ops.association import association
+from ble_torch.ops.measures import association
 from ble_torch.ops.products import multiply
 from ble_torch.ops.similarity import sparse_similarity
 from ble_torch.ops.sparse import Sparse
@@ -63,8 +63,11 @@ def translation_matrix(task: Task, source: Vocab, target: Vocab, shared: bool = 
 
 
 def compare(x: Sparse, dictionary: Sparse, z: Sparse, measure: str = "cosine") -> Scorer:
-    """Score the rows of x, carried through the dictionary, against the rows of z."""
-    similarity = sparse_similarity(z, measure)
+    """Score the rows of x, carried through the dictionary, against the rows of z.
+
+    Context words that the dictionary cannot reach are left out of z, as they are out of x.
+    """
+    similarity = sparse_similarity(z.where((dictionary.column_sums() > 0)[z.columns]), measure)
 
     def score(ids: torch.Tensor) -> torch.Tensor:
         scores = similarity(multiply(x[ids], dictionary))

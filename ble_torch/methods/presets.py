@@ -1,6 +1,5 @@
 """Methods by name. The papers' names stand for their settings."""
 
-from ble_torch.embeddings.mapping import Mapping
 from ble_torch.embeddings.trainer import Training
 from ble_torch.messages import InputError
 from ble_torch.methods.base import Method
@@ -8,6 +7,9 @@ from ble_torch.methods.combined import Combined
 from ble_torch.methods.context import ContextVectors
 from ble_torch.methods.embedding import Embedding, Space
 from ble_torch.methods.rules import MetaRules, Rules
+from ble_torch.methods.encoder import Encoder
+from ble_torch.methods.fusion import MAPPING, SUBWORD, Fusion
+from ble_torch.methods.spelling import Spelling
 
 
 def _embeddings() -> dict[str, Method]:
@@ -31,11 +33,10 @@ PRESETS: dict[str, Method] = {
     "cv+ar": Combined((ContextVectors(), Rules()), (1, 0.5)),
     "cv+mr": Combined((ContextVectors(), MetaRules()), (1, 0.5)),
     "cv+mr+ar": Combined((ContextVectors(), MetaRules(), Rules()), (1, 0.5, 0.25)),
-    "subword": Embedding(
-        (Space("available", Training("skipgram", epochs=5, min_count=2), subwords=True),),
-        Mapping(),
-        retrieval="csls",
-    ),
+    "subword": Embedding((SUBWORD,), MAPPING, retrieval="csls"),
+    "spelling": Spelling(),
+    "encoder": Encoder(),
+    "fusion": Fusion(),
 }
 
 

@@ -46,7 +46,7 @@ class Fused(Generic[P, T]):
 
     def path(self, device: torch.device) -> str:
         """Which form runs on a device: `torch`, `cpu` or `cuda`."""
-        if runtime.backend() == "torch":
+        if runtime.current().backend == "torch":
             return "torch"
         if device.type == "cuda" and self.example:
             if device not in self._verified:

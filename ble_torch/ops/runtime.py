@@ -4,29 +4,34 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import torch
 
 from ble_torch.messages import InputError
 
-_settings: ContextVar[tuple[str, int | None]] = ContextVar("settings", default=("auto", None))
+
+class Settings(NamedTuple):
+    backend: str = "auto"  # `torch` uses no fused kernel
+    memory: int | None = None  # bytes; by default, most of what the device has free
+    deterministic: bool = False  # train slower, to get the same bytes from the same seed
+
+
+_settings = ContextVar("settings", default=Settings())  # noqa: B039  # immutable
+current = _settings.get
 
 
 @contextmanager
-def settings(backend: str | None = None, memory: int | None = None) -> Iterator[None]:
-    """Within the block, use this backend (`torch` means no fused kernel) and byte budget."""
-    if backend not in (None, "auto", "torch"):
-        raise InputError(f"the backend is auto or torch, not '{backend}'")
-    outer = _settings.get()
-    token = _settings.set((backend or outer[0], memory or outer[1]))
+def settings(**changes: Any) -> Iterator[None]:
+    """Within the block, run with other `Settings`."""
+    new = current()._replace(**changes)
+    if new.backend not in ("auto", "torch"):
+        raise InputError(f"the backend is auto or torch, not '{new.backend}'")
+    token = _settings.set(new)
     try:
         yield
     finally:
         _settings.reset(token)
-
-
-def backend() -> str:
-    return _settings.get()[0]
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:
@@ -43,7 +48,7 @@ def pick_device(name: str | torch.device | None = None) -> torch.device:
 
 def budget(device: torch.device) -> int:
     """The bytes that work on a device may take: as set, or else most of what is free."""
-    if memory := _settings.get()[1]:
+    if memory := current().memory:
         return memory
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)

@@ -50,6 +50,7 @@ class Rule(NamedTuple):
     # in turns, since neighbours have much the same hidden vector, and Skip-gram's in runs.
     share: int
     weight: float  # what each counts for, per positive
+    threads: int = 1  # of the CPU kernel
 
 
 def _example(step: Callable[..., Tensor], device: torch.device) -> Any:

@@ -16,6 +16,7 @@ from ble_torch.messages import InputError
 _WORD = r"[[\p{L}\p{M}\p{N}\u200c]--\p{Han}]+"
 _FORM = regex.compile(rf"(?V1){_WORD}(?:['·-]{_WORD})*|\S")
 _HAN = regex.compile(r"\p{Han}")
+_HAN_GAP = regex.compile(r"(?<=\p{Han}) | (?=\p{Han})")
 _LETTER = regex.compile(r"\p{L}")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TYPOGRAPHY = str.maketrans("’ʼ‐‑\u200b", "''-- ", "\u00ad\ufeff\u2060")
@@ -30,6 +31,12 @@ def fold(text: str) -> str:
 def unaccented(text: str) -> str:
     """Lower case, without accents."""
     return _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
+
+
+def written(forms: list[str]) -> str:
+    """Forms joined as they are in running text."""
+    text = " ".join(forms).replace("' ", "'").replace(" '", "'")
+    return text if text.isascii() else _HAN_GAP.sub("", text, concurrent=False)
 
 
 @cache

@@ -33,7 +33,7 @@ class Scratch(NamedTuple):
 
 def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
     tables = [x.numpy() for x in (model.bags, model.targets, *batch)]
-    tiles, threads = np.arange(first, len(batch.rates), stride), torch.get_num_threads()
+    tiles, threads = np.arange(first, len(batch.rates), stride), rule.threads
     longest = TILE * (2 * rule.window * model.targets.shape[1] + rule.share + ROWS + TOP) + 2 * LANES
     width, pool = model.inputs.shape[1], batch.negatives.shape[1]
 
@@ -44,7 +44,7 @@ def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
             *(np.zeros(longest, np.float32) for _ in range(3)),
         )
         matrices = view(model.inputs, threads), view(model.outputs, threads)
-        return _learn(*matrices, *tables, *rule, tiles[start:stop], scratch)
+        return _learn(*matrices, *tables, *rule[:4], tiles[start:stop], scratch)
 
     sums = in_threads(work, np.arange(len(tiles) + 1), threads)
     return torch.tensor(sums, dtype=torch.float64).sum(0)

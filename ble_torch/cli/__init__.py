@@ -1,0 +1,42 @@
+"""The command line. Modules here import the library inside their commands, so `--help` is quick."""
+
+import os
+import sys
+
+import click
+
+from ble_torch import __version__
+from ble_torch.cli import corpora, demo, rankings, vectors
+from ble_torch.messages import InputError
+
+
+@click.group(
+    commands=[
+        demo.demo,
+        corpora.prepare,
+        corpora.select,
+        corpora.mine,
+        rankings.extract,
+        rankings.evaluate,
+        rankings.experiment,
+        rankings.export,
+        vectors.train,
+        vectors.align,
+        vectors.translate,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "show_default": True},
+)
+@click.version_option(__version__)
+def verbs() -> None:
+    """Bilingual terminology extraction from comparable corpora."""
+
+
+def main() -> None:
+    # Idle OpenMP threads spin by default, on the cores that the kernels' own threads need.
+    os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    try:
+        verbs(prog_name="ble-torch")
+    except (InputError, OSError) as error:
+        named = isinstance(error, OSError) and error.filename
+        click.echo(f"error: {f'{error.filename}: {error.strerror}' if named else error}", err=True)  # type: ignore[union-attr]
+        sys.exit(2)

@@ -1,0 +1,88 @@
+"""Keeps the part of a large corpus that is closest to a specialised one."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ble_torch.core import store
+from ble_torch.core.corpus import Corpus
+from ble_torch.core.merge import write_units
+from ble_torch.core.vocab import Vocab
+from ble_torch.messages import InputError, progress
+from ble_torch.ops import runtime
+from ble_torch.text.files import StrPath
+
+BINS = 1 << 16
+PRIOR = 8  # words of average text added to each paragraph, so that short ones do not win by luck
+
+
+def select(
+    general: Corpus,
+    like: Corpus | None,
+    words: int,
+    path: StrPath,
+    *,
+    device: str | torch.device | None = None,
+    seed: int = 0,
+) -> Corpus:
+    """Store at `path` the paragraphs, of about `words` content words in all, with the greatest
+    cross-entropy difference between unigram models of `general` and of `like`.
+
+    Without `like`, the sample is random. Memory does not grow with the corpus.
+    """
+    if words < 1 or len(general.parts) > 1:
+        raise InputError("selection takes one prepared corpus, and at least 1 word")
+    device, vocab, part = runtime.pick_device(device), general.vocab, general.parts[0]
+    if like:
+        if like.analyser != general.analyser:
+            raise InputError(f"the corpora are analysed as {general.analyser} and {like.analyser}")
+        ratios = like.vocab.counts_of(vocab.terms) / like.size / (vocab.counts / general.size)
+        merits = torch.from_numpy(np.log(0.5 * ratios + 0.5)).to(device)
+        average = float(merits.cpu().numpy() @ vocab.counts / general.size)
+
+    def scored() -> Iterator[tuple[np.ndarray, np.ndarray, Tensor]]:
+        random = torch.Generator().manual_seed(seed)
+        for tokens, offsets in progress("selecting", general.blocks(vocab, 1 << 22, "paragraph")):
+            if like:
+                ends = torch.from_numpy(offsets).to(device)
+                running = torch.nn.functional.pad(merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0))
+                scores = ((running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR)).sigmoid().cpu()
+            else:
+                scores = torch.rand(len(offsets) - 1, generator=random)
+            yield tokens, offsets, (scores * (BINS - 1)).long()
+
+    sizes = sum(np.bincount(bins, np.diff(offsets), BINS) for _, offsets, bins in scored())
+    above = np.append(np.cumsum(np.flip(sizes))[::-1], 0)
+    edge = max(0, int(np.count_nonzero(above >= words)) - 1)
+
+    def chosen() -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """The kept tokens, and where they stand in the corpus."""
+        room, start = words - above[edge + 1], 0
+        for tokens, offsets, bins in scored():
+            lengths = np.diff(offsets)
+            tied = lengths * (bins.numpy() == edge)
+            keep = (bins.numpy() > edge) | (tied > 0) & (tied.cumsum() - tied < room)
+            places = np.flatnonzero(np.repeat(keep, lengths))
+            yield tokens[places], places + start
+            room, start = room - tied.sum(), start + len(tokens)
+
+    counts = sum(np.bincount(tokens, minlength=len(vocab)) for tokens, _ in chosen())
+    kept = {term: count for term, count in zip(vocab.terms, np.asarray(counts).tolist()) if count}
+    new = Vocab.from_counts(kept, dict(zip(vocab.terms, vocab.forms)))
+    table, size = new.ids(vocab.terms).astype(np.int32), sum(kept.values())
+
+    def steps() -> Iterator[np.ndarray]:
+        for tokens, places in chosen():
+            ends = np.flatnonzero(np.diff(part.offsets().searchsorted(places, "right"), append=-1))
+            last = np.diff(part.offsets("paragraph").searchsorted(places[ends], "right"), append=-1) != 0
+            yield np.insert(table[tokens], ends + 1, np.where(last, -4, -2))  # a paragraph is a document
+
+    tally = {"tokens:kept": size, "tokens:not selected": general.size - size}
+    fingerprint = store.fingerprint(general.fingerprint, like and like.fingerprint, words, seed)
+    with store.writing(path, "corpus", {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally}) as folder:
+        new.save(folder)
+        write_units(steps(), folder)
+        (folder / "excerpt.txt").write_text("\n")
+    return Corpus.load(path)

@@ -1,0 +1,82 @@
+"""The default method: a ranker over many signals, learned from the user's own dictionary."""
+
+from dataclasses import dataclass, replace
+
+import torch
+from torch import Tensor
+
+from ble_torch.core.options import between
+from ble_torch.core.task import Task
+from ble_torch.embeddings.mapping import Mapping
+from ble_torch.embeddings.trainer import Training
+from ble_torch.messages import InputError
+from ble_torch.methods.base import Method
+from ble_torch.methods.context import ContextVectors
+from ble_torch.methods.embedding import Embedding, Space
+from ble_torch.methods.encoder import Encoder
+from ble_torch.methods.fusion.model import Model, occurring
+from ble_torch.methods.fusion.words import rank_words
+from ble_torch.methods.grammar import Grammar
+from ble_torch.methods.relatives import Relatives
+from ble_torch.methods.spelling import Spelling
+from ble_torch.mining.phrases import find_phrases
+
+MAPPING = Mapping("whitened", pairs=20_000)
+_CBOW = Training("cbow", dim=128, window=5, sample=3e-4, epochs=20, min_count=3)
+_SKIPGRAM = Training("skipgram", dim=128, window=5, sample=3e-4, epochs=10, min_count=3)
+SUBWORD = Space("available", replace(_SKIPGRAM, window=4, sample=1e-4, epochs=4, min_count=5), True, 0.3)
+
+
+def _mapped(space: Space) -> Embedding:
+    return Embedding((space,), MAPPING, retrieval="csls")
+
+
+SIGNALS: dict[str, Method] = {
+    "spelling": Spelling(),
+    "relatives": Relatives(),
+    "grammar": Grammar(),
+    "context": ContextVectors(window=6, clip=True),
+    "neighbours": ContextVectors(window=2, clip=True),
+    "cbow": _mapped(Space(training=_CBOW)),
+    "subword": _mapped(Space(training=_SKIPGRAM, subwords=True)),
+}
+GENERAL_SIGNALS: dict[str, Method] = {
+    "neighbours": ContextVectors("selective", window=2, clip=True),
+    "general_cbow": _mapped(Space("union", replace(_CBOW, epochs=5, min_count=5), emphasis=0.3)),
+    "general_subword": _mapped(SUBWORD),
+}
+
+
+@dataclass(frozen=True)
+class Fusion(Method):
+    """Its scores are probabilities, and what they leave of 1 is the chance that none is right."""
+
+    rounds: int = between(1, 1, 10)  # after each, the sure pairs join the dictionary
+    encoder: str = ""  # a pretrained model's name or folder, as one more signal
+    without: str = ""  # signals to leave out, joined by +
+
+    def scope(self, task: Task, keys: list[str]) -> Task:
+        if self.encoder:
+            Encoder(self.encoder).scope(task, [])
+        task = task.asking(occurring(task, keys))
+        return task.but(vocabs=(task.vocabs[0], task.vocabs[1].followed_by(find_phrases(task, 1).vocab)))
+
+    def signals(self, task: Task) -> dict[str, Method]:
+        signals = SIGNALS | (GENERAL_SIGNALS if task.has_general else {})
+        signals |= {"encoder": Encoder(self.encoder)} if self.encoder else {}
+        left_out = set(filter(None, self.without.split("+")))
+        if not left_out <= signals.keys() or left_out >= signals.keys() - {"grammar"}:
+            raise InputError(f"'without' takes some of {'+'.join(signals)}, not '{self.without}'")
+        return {name: signal for name, signal in signals.items() if name not in left_out}
+
+    def fit(self, task: Task) -> Model:
+        signals, words = self.signals(task), task.but(vocabs=task.words)
+
+        def compute() -> dict[str, Tensor]:
+            fitted = rank_words(words, list(signals.values()), self.rounds)
+            spaces = [signal for signal in signals.values() if isinstance(signal, Embedding)]
+            x, z = (spaces or [_mapped(SUBWORD)])[-1].aligned(words)
+            return fitted | {"x": x, "z": z}
+
+        with torch.no_grad():
+            return Model(task, task.stored((self, task.fingerprint), compute), list(signals))

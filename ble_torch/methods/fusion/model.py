@@ -1,0 +1,152 @@
+"""A fitted fusion: the chance of each translation, for words and for phrases."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from ble_torch.core.task import Task
+from ble_torch.methods.base import NONE
+from ble_torch.methods.fusion.composition import GROUPS, Composer
+from ble_torch.methods.fusion.ranker import descend, listed, listwise_loss, with_none
+from ble_torch.methods.fusion.words import EXPLAINED
+from ble_torch.mining.phrases import LONGEST
+from ble_torch.ops.sparse import Sparse
+
+LISTED = 4.0  # added to the logit of a translation that the dictionary lists
+UNRANKED = -7.0  # the least logit of such a one, before that
+TRAINING_TERMS = 600
+# Weights of the composition's features for a phrase, and for a word whose translation may be one.
+# They were fitted on dictionary entries; a user's dictionary moves them as far as it has evidence.
+PRIORS = (
+    (4, 4, 2, 2, 1, 1, 1, 1, 1, 1, 5, 2, 0, -1, -1, 0, 1, -1, 1, -12),
+    (2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 5, 2, 0, -1, -1, 0, 0, -2, 1, -14),
+)
+TRUST = 1.0  # in those weights
+
+
+class Model:
+    """Called with source ids [B], it gives probabilities [B, words and phrases]."""
+
+    def __init__(self, task: Task, fitted: dict[str, Tensor], names: Sequence[str]) -> None:
+        self.task, self.fitted, self.names = task, fitted, [*names, "spelling", "frequency", "dictionary"]
+        self.words = task.but(vocabs=task.words)
+        rows, columns = task.pairs().T
+        shape = len(task.vocabs[0]), len(task.vocabs[1])
+        self.dictionary = Sparse.from_entries(rows, columns, None, shape)
+        self.calibrated = bool(len(fitted["trained"]))
+
+    def __call__(self, ids: Tensor) -> Tensor:
+        logits = self.fitted["logits"].new_full((len(ids), len(self.task.vocabs[1])), NONE)
+        for is_word, rows, terms, features in self._composed(ids):
+            found = self._beside_words(ids[rows], terms, features @ self.weights[is_word], is_word)
+            logits[rows] = logits[rows].scatter_reduce_(1, *found, "amax")
+        chances = self._chances(logits, self.dictionary[ids])
+        return chances.masked_fill_(chances == 0, NONE)
+
+    def shares(self, ids: Tensor) -> dict[tuple[int, int], dict[str, float]]:
+        """Each signal's part in lifting a pair above the other candidates, for the best pairs."""
+        found = {}
+
+        def note(sources: Tensor, targets: Tensor, lifts: Tensor, names: Sequence[str]) -> None:
+            for source, row, parts in zip(sources.tolist(), targets.tolist(), lifts.tolist()):
+                found.update({(source, t): _rounded(names, x) for t, x in zip(row[::-1], parts[::-1])})
+
+        for is_word, rows, terms, features in self._composed(ids):
+            best = (features @ self.weights[is_word]).argsort(descending=True)[:, :EXPLAINED]
+            lifts = (features - features.mean(1, keepdim=True)) * self.weights[is_word]
+            note(ids[rows], terms.gather(1, best), lifts.take_along_dim(best[..., None], 1), GROUPS)
+            if is_word:
+                targets = self.fitted["targets"][ids[rows], :EXPLAINED]
+                note(ids[rows], targets, self.fitted["shares"][ids[rows]], self.names)
+        return found
+
+    def _composed(self, ids: Tensor) -> Iterator[tuple[int, Tensor, Tensor, Tensor]]:
+        """For the phrases and then the words among ids: their rows, candidates and features."""
+        for is_word in (0, 1):
+            rows = ((ids < len(self.task.words[0])) == is_word).nonzero()[:, 0]
+            if len(rows):
+                keys = [self.task.vocabs[0].terms[i] for i in ids[rows].tolist()]
+                yield is_word, rows, *self.composer.describe(self.composer.sources(keys), bool(is_word))
+
+    @cached_property
+    def held_out(self) -> tuple[Tensor, Tensor]:
+        """The training words [N], and their candidates [N, C] as if the dictionary lacked them."""
+        trained = self.fitted["trained"]
+        return trained, self.fitted["targets"][trained]
+
+    @cached_property
+    def composer(self) -> Composer:
+        def translate(words: Tensor) -> Tensor:
+            logits = self.fitted["logits"].new_full((len(words), len(self.task.words[1])), NONE)
+            logits.scatter_(1, self.fitted["targets"][words], self.fitted["logits"][words])
+            known = self.dictionary[words].first_columns(logits.shape[1])
+            # In a phrase a word may take any of its senses, so none is ruled out.
+            return self._chances(logits, known).maximum(0.2 * known.dense())
+
+        return Composer(self.words, self.task.vocabs[1], translate, (self.fitted["x"], self.fitted["z"]))
+
+    @cached_property
+    def weights(self) -> Tensor:
+        """[2, F]: for phrases, and for words."""
+        key = "composition", self.task.fingerprint, tuple(self.names), float(self.fitted["x"].sum())
+        return self.task.stored(key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])})["weights"]
+
+    def examples(self, is_word: bool) -> tuple[Tensor, Tensor, Tensor] | None:
+        """Dictionary entries to learn from: features [N, C, F], the fixed logits of their word
+        candidates [N, W], and which of all those are right [N, W + C]."""
+        task, (words, _) = self.task, self.task.words
+        if is_word:
+            keys = [words.terms[i] for i in self.fitted["trained"][:TRAINING_TERMS].tolist()]
+        else:
+            keys = [a for a, b in task.seeds.keys if " " in a and b in task.vocabs[1]]
+            keys = occurring(self.words, list(dict.fromkeys(keys)), max(1, task.min_count // 2))[:TRAINING_TERMS]
+        if not keys:
+            return None
+        sources = words.from_terms(keys)
+        terms, features = self.composer.describe(self.composer.sources(keys), is_word)
+        terms, logits = self._beside_words(task.tensor(words.ids(keys)), terms, features[..., :0, 0], is_word)
+        rows = torch.arange(len(keys), device=task.device)
+        return features, logits, listed(task.pairs(sources, task.vocabs[1]), rows, terms)
+
+    def _learn(self, is_word: bool) -> Tensor:
+        prior = self.task.tensor(np.array(PRIORS[is_word], np.float32))
+        if (examples := self.examples(is_word)) is None:
+            return prior
+        features, fixed, right = examples
+        right[:, : fixed.shape[1]] &= fixed > NONE
+
+        def loss(weights: list[Tensor], _step: int) -> Tensor:
+            logits = torch.cat([fixed, features @ weights[0]], 1)
+            return listwise_loss(logits, right).sum() + TRUST * (weights[0] - prior).square().sum()
+
+        return descend([prior], loss, steps=100, rate=0.1)[0]
+
+    def _beside_words(self, ids: Tensor, terms: Tensor, logits: Tensor, is_word: int) -> tuple[Tensor, Tensor]:
+        """A word's phrase candidates compete with those that the word ranker found."""
+        if not is_word:
+            return terms, logits
+        return torch.cat([self.fitted["targets"][ids], terms], 1), torch.cat([self.fitted["logits"][ids], logits], 1)
+
+    @staticmethod
+    def _chances(logits: Tensor, known: Sparse) -> Tensor:
+        places = known.rows, known.columns.long()
+        logits[places] = logits[places].clamp_min(UNRANKED) + LISTED
+        return with_none(logits).softmax(1)[:, :-1]
+
+
+def occurring(task: Task, keys: list[str], least: int = 1) -> list[str]:
+    """The phrases that the source text has, and whose words are all frequent enough."""
+    split = ((key, key.split(" ")) for key in keys)
+    keys = [key for key, words in split if 1 < len(words) <= LONGEST and all(w in task.words[0] for w in words)]
+    return [key for key, uses in zip(keys, task.excerpt(0).find(keys)) if len(uses) >= least]
+
+
+def _rounded(names: Sequence[str], lifts: list[float]) -> dict[str, float]:
+    totals = dict.fromkeys(names, 0.0)
+    for name, lift in zip(names, lifts):
+        totals[name] += lift
+    whole = sum(max(0, lift) for lift in totals.values())
+    return {name: round(lift / whole, 2) for name, lift in totals.items() if lift > 0.005 * whole}
