@@ -79,10 +79,10 @@ def evaluate(ranking: Ranking, gold: Lexicon) -> Scores:
     if sum(b in ranking for _, b in gold) > 2 * sum(a in ranking for a, _ in gold):
         log.warning(f"{gold.name}: fits the ranking the other way round; its columns were swapped")
         gold = gold.swapped()
-    asked = {fold(term): term for term in ranking}
+    asked = {term.lower(): term for term in ranking}
     translations = defaultdict(list)
     for source, target in gold:
-        translations[asked.get(fold(source), fold(source))].append(target)
+        translations[asked.get(source.lower(), source.lower())].append(target)
     key = cache(lambda text: fold(ranking.analysers[1].term(text)))
     rows = []
     for source, targets in translations.items():

@@ -30,8 +30,7 @@ class MetaRules(Method):
     unit: Literal["sentence", "paragraph", "document"] = "sentence"
     min_support: float = between(0.0, 0)  # a count, or a share if below 1; 0 chooses
     max_support: float = between(0.0, 0)  # likewise; 0 sets no limit
-    max_frequency: float = between(0.0, 0, 1)  # words in a greater share of transactions are dropped
-    min_confidence: float = between(0.0, 0, 1)
+    min_confidence: float = between(0.05, 0, 1)
     similarity: Literal["cosine", "path", "wup", "lch", "resn", "lin", "jcn"] = "cosine"
     divide: bool = True  # by the target meta-rule's confidence, as in the paper
     wordnet: str = ""  # its folder
@@ -61,9 +60,6 @@ class MetaRules(Method):
     def thresholds(self, task: Task, side: int, chosen: int) -> tuple[Sparse, int, int]:
         """The transactions, and the least and the greatest support as counts."""
         found = transactions(task.corpora[side], task.vocabs[side], self.unit, task.device)
-        if self.max_frequency:
-            most = max(as_count(self.max_frequency, len(found), upper=True), 50)
-            found = found.where(found.column_sums()[found.columns] <= most)
         most = as_count(self.max_support, len(found), upper=True) or len(found)
         return found, as_count(self.min_support, len(found)) or chosen, most
 
@@ -94,6 +90,7 @@ class Rules(MetaRules):
     with itself. That mean is the product of two sums of unit vectors, so no pair is ever formed.
     """
 
+    min_confidence: float = between(0.0, 0, 1)
     divide: bool = False
 
     def mine(self, task: Task, side: int) -> Sparse:

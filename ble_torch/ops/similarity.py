@@ -4,33 +4,36 @@ from collections.abc import Callable
 
 import torch
 from torch import Tensor
-from torch.nn.functional import normalize, pad
+from torch.nn.functional import embedding, normalize, pad
 
 from ble_torch.ops.products import add_overlap
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.sparse import Sparse
 
-GROUP = 16
+GROUP = 12
 DENSE_SHARE = 0.08  # a column in more of the rows than this is cheaper in a dense product
 
 
-def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+def top_k(scores: Tensor, k: int, ordered: bool = True) -> tuple[Tensor, Tensor]:
     """scores [B, V] -> the best min(k, V) and their columns, [B, k]; equal ones by column.
 
     The best k lie in the k groups with the best maxima, and maxima are far cheaper than a sort.
     """
     size, width = scores.shape
-    k, groups = min(k, width), width // GROUP
-    if groups < 4 * k:
+    k, group = min(k, width), min(GROUP, int((width / max(1, 2 * k)) ** 0.5))
+    if group < 3:
         values, columns = scores.topk(k, sorted=False)
     else:
-        maxima = scores[:, : groups * GROUP].unflatten(1, (GROUP, groups)).amax(1)
-        members = torch.arange(GROUP, device=scores.device) * groups
-        columns = (top_k(maxima, k)[1][:, :, None] + members).flatten(1)
-        rest = torch.arange(groups * GROUP, width, device=scores.device).expand(size, -1)
+        groups = width // group
+        maxima = scores[:, : groups * group].unflatten(1, (group, groups)).amax(1)
+        members = torch.arange(group, device=scores.device) * groups
+        columns = (top_k(maxima, k, False)[1][:, None] + members[:, None]).flatten(1)
+        rest = torch.arange(groups * group, width, device=scores.device).expand(size, -1)
         columns = torch.cat([columns, rest], 1)
         values, best = scores.gather(1, columns).topk(k, sorted=False)
         columns = columns.gather(1, best)
+    if not ordered:
+        return values, columns
     columns, order = columns.sort()
     values, order = values.gather(1, order).sort(descending=True, stable=True)
     return values, columns.gather(1, order)
@@ -102,7 +105,37 @@ def hubness(rows: Tensor, others: Tensor, neighbours: int = 10) -> Tensor:
 
 def nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
     """queries [B, C], keys [V, C] -> the greatest inner products and their key ids, [B, k]."""
-    size = block_size(keys.device, 4 * len(keys), cpu_bytes=1 << 24)
+    if not _worth_a_shortlist(queries, keys, k):
+        return _exactly_nearest(queries, keys, k)
+    # bfloat16 products are several times faster. They draw up a shortlist, which is scored again.
+    size = min(len(queries), block_size(keys.device, 2 * len(keys), cpu_bytes=1 << 27), 1 << 9 + 4 * keys.is_cuda)
+    rough_keys = keys.detach().bfloat16().T
+    rough, found, bounds = rough_keys.new_empty(size, len(keys)), [], []
+    for block in queries.split(size):
+        scores = torch.mm(block.detach().bfloat16(), rough_keys, out=rough[: len(block)])
+        # Positive floats compare as their bits do, and integers are compared faster.
+        best, ids = top_k(scores.view(torch.int16), 2 * k + 8, ordered=False)
+        bounds.append(best.amin(1).clamp_min(0).view(torch.bfloat16).float())
+        values, places = top_k((embedding(ids, keys) @ block[:, :, None])[..., 0], k)
+        found.append((values, ids.gather(1, places)))
+    values, ids = _joined(found)
+    # Where rounding could have kept a better key off the list, the query is answered exactly.
+    errors = 3 * 2**-9 * queries.norm(dim=1) * keys.norm(dim=1).max()
+    unsure = (values[:, -1] < torch.cat(bounds) + errors).nonzero()[:, 0]
+    values[unsure], ids[unsure] = _exactly_nearest(queries[unsure], keys, k)
+    return values, ids
+
+
+def _worth_a_shortlist(queries: Tensor, keys: Tensor, k: int) -> bool:
+    if keys.dtype != torch.float32 or len(queries) < 128 or len(keys) < 400 * k + 2000:
+        return False
+    if keys.is_cuda:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return keys.is_cpu and torch.cpu._is_avx512_bf16_supported()
+
+
+def _exactly_nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    size = block_size(keys.device, 4 * len(keys), cpu_bytes=max(1 << 24, 1024 * len(keys)))
     return _joined([top_k(block @ keys.T, k) for block in queries.split(size)])
 
 

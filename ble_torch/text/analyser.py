@@ -113,10 +113,13 @@ class Analyser:
         table, lemmas = _lemmatiser(self.lang)
         if word in lemmas:  # "bearing" is a word of its own, not only a form of "bear"
             return word
+        singular = self.singular(word)
+        if singular in lemmas:  # and "turbines" is its plural, not a form of "turbiner"
+            return singular
         lemma = table.get(word) or table.get(word.capitalize())
         if not lemma and ("oe" in word or "ae" in word):
             lemma = table.get(word.replace("oe", "œ").replace("ae", "æ"))
-        return fold(lemma) if lemma and " " not in lemma else self.singular(word)
+        return fold(lemma) if lemma and " " not in lemma else singular
 
     def term(self, text: str) -> str:
         """The key of a term of any length: its content words' keys, joined by spaces."""

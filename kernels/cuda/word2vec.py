@@ -27,7 +27,7 @@ def constants(model: Any, batch: Any, rule: Any) -> dict[str, int]:
     return {
         "CBOW": rule.cbow,
         "WIDTH": width,
-        "BLOCK": min(128, triton.next_power_of_2(width)),
+        "BLOCK": min(64, triton.next_power_of_2(width)),
         "SPAN": 64 if rule.window <= 16 else 128,
         "BAG": model.bags.shape[1],
         "LEVELS": model.targets.shape[1],

@@ -51,7 +51,7 @@ GENERAL_SIGNALS: dict[str, Method] = {
 class Fusion(Method):
     """Its scores are probabilities, and what they leave of 1 is the chance that none is right."""
 
-    rounds: int = between(1, 1, 10)  # after each, the sure pairs join the dictionary
+    rounds: int = between(2, 1, 10)  # after each, the sure pairs join the dictionary
     encoder: str = ""  # a pretrained model's name or folder, as one more signal
     without: str = ""  # signals to leave out, joined by +
 

@@ -23,7 +23,7 @@ CANDIDATES = 50
 USES = 48  # of a term, from which its context is taken
 WINDOW = 5
 # The signal that each feature counts for, in the order of `Composer.describe`.
-GROUPS = ("composition",) * 4 + ("vectors",) * 3 + ("spelling",) * 3 + ("context",) * 2 + ("frequency",) * 8
+GROUPS = ("composition",) * 4 + ("vectors",) * 3 + ("spelling",) * 3 + ("context",) * 3 + ("frequency",) * 9
 
 
 class Items(NamedTuple):
@@ -87,7 +87,8 @@ class Composer:
         # Candidates share many likely words with the source, or much of its context.
         affinity = chances.pow(0.25).maximum(0.8 * spelling**4).maximum(likeness.clamp_min(0) ** 3)
         bags = Sparse.from_dense((affinity * (affinity >= top_k(affinity, 12)[0][:, -1:]))[slots].mul(own[..., None]).amax(1))
-        merits = sources.contexts @ self.targets.contexts.T * (own.sum(1, keepdim=True) + lengths) * 0.2
+        contexts = sources.contexts @ self.targets.contexts.T
+        merits = contexts * (own.sum(1, keepdim=True) + lengths) * 0.2
         add_overlap(merits, bags, self.index, False)
         merits /= own.sum(1, keepdim=True) + lengths
         if phrases_only:
@@ -114,11 +115,16 @@ class Composer:
         order = torch.arange(LONGEST, device=own.device)
         first, second = (order - (mask.sum(-1, keepdim=True) - 1) / 2 for mask in (own[:, None], theirs))
         ordered = (likely * both * first[..., None].sign() * second[:, :, None].sign()).sum((2, 3))
+        # Beside each of its words, a phrase may have the better context, and be most of their uses.
+        context = (sources.contexts[:, None] * targets.contexts).sum(2)
+        word_contexts = contexts.gather(1, places[1].flatten(1)).view(theirs.shape)
+        word_rates = self.targets.rates[targets.words]
         features = [
             *cover(likely),
             *merged(likeness[places]),
             *merged(spelling[places] ** 2),
-            (sources.contexts[:, None] * targets.contexts).sum(2),
+            context,
+            context - word_contexts.masked_fill(~theirs, -1).amax(2),
             (sources.means[:, None] * targets.means).sum(2),
             ordered / 2,
             gap.clamp_min(0),
@@ -126,6 +132,7 @@ class Composer:
             theirs.sum(2) == 1,
             (targets.rates - sources.rates[:, None]) / 3,
             (targets.rates - sources.rates[:, None]).abs() / 3,
+            (targets.rates - word_rates.masked_fill(~theirs, 0).amin(2)) / 3,
             targets.free,
             torch.ones_like(gap),
         ]

@@ -6,6 +6,7 @@ from functools import cached_property
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ble_torch.core.task import Task
 from ble_torch.methods.base import NONE
@@ -21,8 +22,8 @@ TRAINING_TERMS = 600
 # Weights of the composition's features for a phrase, and for a word whose translation may be one.
 # They were fitted on dictionary entries; a user's dictionary moves them as far as it has evidence.
 PRIORS = (
-    (4, 4, 2, 2, 1, 1, 1, 1, 1, 1, 5, 2, 0, -1, -1, 0, 1, -1, 1, -12),
-    (2, 2, 1, 1, 1, 1, 1, 1, 1, 1, 5, 2, 0, -1, -1, 0, 0, -2, 1, -14),
+    (4.1, 3, 1.1, 0.6, -0.7, -0.4, 2.9, 2.6, -1.7, -0.2, 1.5, 1.1, -0.3, 0, -0.1, -1.1, -0.5, 0.5, -0.5, 1.7, 2.2, -9.2),
+    (4.5, 1.2, 0.2, 0.9, -0.3, -0.3, -0.1, -0.4, -0.3, 0, 1.4, 4.7, -0.3, 0, -1, -2, 0, 0.2, -2.3, 1.7, 0.1, -11),
 )
 TRUST = 1.0  # in those weights
 
@@ -95,8 +96,8 @@ class Model:
         return self.task.stored(key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])})["weights"]
 
     def examples(self, is_word: bool) -> tuple[Tensor, Tensor, Tensor] | None:
-        """Dictionary entries to learn from: features [N, C, F], the fixed logits of their word
-        candidates [N, W], and which of all those are right [N, W + C]."""
+        """Dictionary entries to learn from: features [N, C, F], the fixed part of the
+        logits of their word and phrase candidates [N, W + C], and which of those are right."""
         task, (words, _) = self.task, self.task.words
         if is_word:
             keys = [words.terms[i] for i in self.fitted["trained"][:TRAINING_TERMS].tolist()]
@@ -107,7 +108,7 @@ class Model:
             return None
         sources = words.from_terms(keys)
         terms, features = self.composer.describe(self.composer.sources(keys), is_word)
-        terms, logits = self._beside_words(task.tensor(words.ids(keys)), terms, features[..., :0, 0], is_word)
+        terms, logits = self._beside_words(task.tensor(words.ids(keys)), terms, torch.zeros_like(features[..., 0]), is_word)
         rows = torch.arange(len(keys), device=task.device)
         return features, logits, listed(task.pairs(sources, task.vocabs[1]), rows, terms)
 
@@ -116,10 +117,10 @@ class Model:
         if (examples := self.examples(is_word)) is None:
             return prior
         features, fixed, right = examples
-        right[:, : fixed.shape[1]] &= fixed > NONE
+        right &= fixed > NONE
 
         def loss(weights: list[Tensor], _step: int) -> Tensor:
-            logits = torch.cat([fixed, features @ weights[0]], 1)
+            logits = fixed + pad(features @ weights[0], (fixed.shape[1] - features.shape[1], 0))
             return listwise_loss(logits, right).sum() + TRUST * (weights[0] - prior).square().sum()
 
         return descend([prior], loss, steps=100, rate=0.1)[0]
@@ -128,7 +129,9 @@ class Model:
         """A word's phrase candidates compete with those that the word ranker found."""
         if not is_word:
             return terms, logits
-        return torch.cat([self.fitted["targets"][ids], terms], 1), torch.cat([self.fitted["logits"][ids], logits], 1)
+        words = self.fitted["logits"][ids]
+        logits = logits + with_none(words).logsumexp(1, keepdim=True)
+        return torch.cat([self.fitted["targets"][ids], terms], 1), torch.cat([words, logits], 1)
 
     @staticmethod
     def _chances(logits: Tensor, known: Sparse) -> Tensor:

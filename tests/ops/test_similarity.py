@@ -1,0 +1,61 @@
+import pytest
+import scipy.linalg
+import torch
+from torch.nn.functional import normalize
+from torch.testing import assert_close
+
+from ble_torch import ops
+from ble_torch.ops import similarity
+from ble_torch.ops.products import multiply
+from tests.helpers import random_sparse
+
+
+def randn(*shape, seed=0):
+    return torch.randn(*shape, generator=torch.Generator().manual_seed(seed))
+
+
+def check(found, matrix, k):
+    assert found[0].device == matrix.device
+    assert_close(found[0], matrix.topk(min(k, matrix.shape[1])).values)
+    assert_close(matrix.gather(1, found[1]), found[0])
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_sparse_algebra_equals_dense(device, seed):
+    (a, x), (b, z) = random_sparse(17, 40, seed, device), random_sparse(40, 23, seed + 9, device)
+    rows = torch.tensor([3, 1, 3], device=device)
+    assert_close(multiply(a, b).dense(), x @ z)
+    assert_close(a.transposed().dense(), x.T)
+    assert_close(a[rows].dense() + a[2:5].dense(), x[rows] + x[2:5])
+    assert_close(a.unit().dense(), normalize(x))
+
+
+@pytest.mark.parametrize(("width", "k"), [(5, 200), (1003, 1), (70_001, 7)])
+def test_top_k(device, width, k):
+    scores = randn(4, width).to(device)
+    check(similarity.top_k(scores, k), scores, k)
+
+
+def test_sparse_cosine_and_jaccard(device):
+    (a, x), (b, z) = random_sparse(30, 200, 0, device), random_sparse(300, 200, 1, device)
+    check(ops.cosine_top_k(a, b, 5), normalize(x) @ normalize(z).T, 5)
+    x, z = x.clamp_min(0)[:, None], z.clamp_min(0)
+    check(ops.jaccard_top_k(a, b, 5), (x.minimum(z).sum(2) / x.maximum(z).sum(2)).nan_to_num(), 5)
+
+
+@pytest.mark.parametrize("shortlist", [False, True])
+@pytest.mark.parametrize("spread", [1, 0.03], ids=["apart", "too close for bfloat16"])
+def test_dense_cosine_and_csls(device, shortlist, spread, monkeypatch):
+    monkeypatch.setattr(similarity, "_worth_a_shortlist", lambda *_: shortlist)
+    x, z = ((1 - spread + spread * randn(n, 24, seed=n)).to(device) for n in (50, 700))
+    cosines = normalize(x) @ normalize(z).T
+    check(ops.cosine_top_k(x, z, 4), cosines, 4)
+    hubs = cosines.topk(10, 1).values.mean(1, keepdim=True) + cosines.topk(10, 0).values.mean(0)
+    check(ops.csls_top_k(x, z, 4), 2 * cosines - hubs, 4)
+
+
+def test_procrustes_equals_scipy_and_is_differentiable(device):
+    x, z = randn(30, 6).double(), randn(30, 6, seed=1).double()
+    expected = torch.from_numpy(scipy.linalg.orthogonal_procrustes(x.numpy(), z.numpy())[0])
+    assert_close(ops.procrustes(x.to(device), z.to(device)), expected.to(device))
+    assert torch.autograd.gradcheck(ops.procrustes, (x.requires_grad_(), z))
