@@ -4,6 +4,7 @@ import functools
 import logging
 import os
 import re
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -105,7 +106,7 @@ def show_messages(quiet: bool) -> None:
     class Handler(logging.Handler):
         def emit(self, record: logging.LogRecord) -> None:
             prefix = "warning: " * (record.levelno >= logging.WARNING)
-            tqdm.write(prefix + record.getMessage(), click.get_text_stream("stderr"))
+            tqdm.write(prefix + record.getMessage(), sys.stderr)
 
     log.handlers, log.propagate = [Handler()], False
     log.setLevel(logging.WARNING if quiet else logging.INFO)
@@ -137,7 +138,7 @@ def _torch(run: Run, settings: dict[str, Any]) -> Iterator[None]:
     device = runtime.pick_device(run.device)
     if run.threads:
         torch.set_num_threads(run.threads)
-    if together := int(os.environ.get("WORLD_SIZE", 1)) > 1:
+    if together := int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized():
         if device.type == "cuda":
             torch.cuda.set_device(device)
         dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2))

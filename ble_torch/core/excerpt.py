@@ -1,8 +1,12 @@
 """The start of a corpus as it was written, function words and punctuation included."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ble_torch.core.corpus import Corpus
+from ble_torch.core.vocab import Vocab
+from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
 from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, ends_sentence
 
@@ -25,6 +29,12 @@ class Excerpt:
         self.form_terms[: len(MARKS)] = -1
         self.places = np.flatnonzero(self.form_terms[self.stream] >= 0)
         self.terms = self.form_terms[self.stream[self.places]]
+
+    @cached_property
+    def caseless(self) -> np.ndarray:
+        """The stream [N], with one id for forms that differ only in case."""
+        folded = list(map(fold, self.forms))
+        return Vocab.from_terms(folded).ids(folded)[self.stream]
 
     def find(self, keys: list[str]) -> list[np.ndarray]:
         """For each term, the indices in `places` where it starts, within one sentence."""

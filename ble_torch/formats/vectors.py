@@ -24,7 +24,7 @@ def read_vectors(path: StrPath, limit: int | None = None) -> Vectors:
     keys: list[bytes] = []
     matrices = []
     with open_bytes(path) as file:
-        first = file.readline(BLOCK).removeprefix(b"\xef\xbb\xbf")
+        first = file.readline(1 << 24).removeprefix(b"\xef\xbb\xbf")
         if first.startswith(FASTTEXT_MAGIC):
             raise InputError(f"{path}: is a fastText model, not vectors; use its .vec file")
         header = re.fullmatch(rb"\s*(\d+)[ \t]+(\d+)\s*", first)

@@ -16,7 +16,7 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import Mapping
 from ble_torch.methods.base import Method, Scorer
 from ble_torch.methods.embedding import dense_scorer
-from ble_torch.text.analyser import fold
+from ble_torch.text.analyser import closed_class, fold
 
 NEIGHBOURS = 48  # the commonest forms that are told apart, on either side of a word
 ENDINGS = 64
@@ -33,10 +33,9 @@ class Grammar(Method):
 def _profiles(task: Task, side: int) -> Tensor:
     """[terms, features]"""
     excerpt, vocab = task.excerpt(side), task.vocabs[side]
-    folded = list(map(fold, excerpt.forms))
-    stream = Vocab.from_terms(folded).ids(folded)[excerpt.stream]
+    stream, folded = excerpt.caseless, list(map(fold, excerpt.forms))
     counts = np.bincount(stream, minlength=len(folded))
-    if task.corpora[side].analyser.lemmatises and not task.corpora[side].analyser.pretokenized:
+    if not excerpt.corpus.analyser.pretokenized and closed_class(excerpt.corpus.lang):
         counts = np.where(excerpt.form_terms < 0, counts, counts // 100)
     kinds = np.full(len(folded), NEIGHBOURS)
     common = np.argsort(-counts, kind="stable")[:NEIGHBOURS]

@@ -33,7 +33,7 @@ def _find(task: Task, excerpt: Excerpt, min_count: int) -> Phrases:
     usable = terms < len(vocab.cut(min_count))
     linked = task.tensor(_joined(excerpt)) & usable[:-1] & usable[1:] & (terms[:-1] != terms[1:])
     linked = torch.nn.functional.pad(linked, (0, LONGEST))
-    stream, places = task.tensor(excerpt.stream).long(), task.tensor(excerpt.places)
+    stream, places = task.tensor(excerpt.caseless), task.tensor(excerpt.places)
     starts, ids = torch.arange(len(terms), device=task.device), terms
     names: list[str] = []
     forms: list[str] = []

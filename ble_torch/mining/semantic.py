@@ -82,7 +82,7 @@ class _Comparer:
             self.second = matrix(taxonomy.distance)
             self.first = self.second.with_values(self.second.values + matrix(priority).values)
         else:
-            content = {n: math.log(max(counts[ROOT], 1) / (counts[n] + 1)) * (n != ROOT) for n in nodes}
+            content = {n: math.log((counts[ROOT] + 1) / (counts[n] + 1)) for n in nodes}
             order = sorted(nodes, key=lambda n: (n != ROOT, content[n]))
             rank = {node: i for i, node in enumerate(order)}
             self.first, self.second = matrix(lambda s, n: rank[n]), matrix(lambda s, n: 0)
@@ -100,4 +100,8 @@ class _Comparer:
         shared, both = self.shared[best.clamp_min_(0)], self.own[:, None] + self.own[block]
         if self.measure == "resn":
             return shared
-        return (2 * shared / both).nan_to_num_(1) if self.measure == "lin" else 1 / (both - 2 * shared)
+        if self.measure == "lin":
+            return (2 * shared / both).nan_to_num_(1)
+        informative = (self.own[:, None] > 0) & (self.own[block] > 0)
+        itself = torch.arange(len(self.own), device=block.device)[:, None] == block
+        return torch.where(informative | itself, 1 / (both - 2 * shared), 0)

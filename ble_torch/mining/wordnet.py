@@ -78,13 +78,18 @@ class Taxonomy:
 
 @cache
 def load_wordnet(folder: str = "") -> tuple[Taxonomy, Taxonomy]:
-    """Nouns and verbs, from a named folder, or else from nltk's data or Debian's package."""
+    """Nouns and verbs."""
+    return Taxonomy(wordnet_folder(folder), "noun"), Taxonomy(wordnet_folder(folder), "verb")
+
+
+def wordnet_folder(folder: str = "") -> Traversable:
+    """The named folder, or else that of nltk's data or of Debian's package."""
     homes = [*os.environ.get("NLTK_DATA", "").split(os.pathsep), "~/nltk_data", "/usr/share/nltk_data"]
     places = [Path(home).expanduser() / f"corpora/wordnet{zipped}" for home in homes for zipped in ("", ".zip")]
     for path in [Path(folder)] if folder else [*places, Path("/usr/share/wordnet")]:
         found: Traversable = zipfile.Path(path, "wordnet/") if zipfile.is_zipfile(path) else path  # type: ignore[assignment]
         if (found / "data.noun").is_file():
-            return Taxonomy(found, "noun"), Taxonomy(found, "verb")
+            return found
     raise InputError(
         f"WordNet was not found{f' in {folder}' * bool(folder)}: run python -m nltk.downloader "
         "wordnet, or apt install wordnet-base, or name its folder with the option wordnet=FOLDER"

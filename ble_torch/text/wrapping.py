@@ -1,6 +1,7 @@
 """Undoes the line breaks of text that was laid out for a page."""
 
 import re
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,19 +13,16 @@ _NEW_ITEM = re.compile(r"\s*([-•*–]\s|$)")
 def unwrap(text: str) -> str:
     """Join words that a line end broke, and, if the text is wrapped, its lines."""
     width = _wrap_width(text[:20_000])
-    if width:
-        lines = text.split("\n")
-        ends = [
-            " " if len(line) >= 0.7 * width and not _runs_on(line, following) else "\n"
-            for line, following in zip(lines, lines[1:] + [""])
-        ]
-        text = "".join(line + end for line, end in zip(lines, ends))[:-1]
-    return _mend_words(text) if re.search(r"[-‐\u00ad] ?\n", text) else text
-
-
-def _runs_on(line: str, following: str) -> bool:
-    """Whether the break after a full line must stay, for now or for good."""
-    return line.rstrip().endswith(("-", "‐", "\u00ad")) or bool(_NEW_ITEM.match(following))
+    if re.search(r"[-‐\u00ad] ?\n", text):
+        text = _mend_words(text)
+    if not width:
+        return text
+    lines = text.split("\n")
+    ends = [
+        " " if len(line) >= 0.7 * width and not _NEW_ITEM.match(following) else "\n"
+        for line, following in pairwise(lines)
+    ]
+    return "".join(map(str.__add__, lines, [*ends, ""]))
 
 
 def _wrap_width(sample: str) -> float:
@@ -37,7 +35,7 @@ def _wrap_width(sample: str) -> float:
     full = [line for line in lines if len(line) >= 0.8 * width]
     open_ended = sum(line[-1] not in ".!?:\"”»)" for line in full)
     wrapped = len(full) >= 0.35 * np.count_nonzero(lengths) and open_ended >= 0.5 * len(full)
-    return float(width) if wrapped and 30 <= width <= 160 else 0
+    return float(width) if wrapped and (30 if len(full) > 2 else 60) <= width <= 160 else 0
 
 
 def _mend_words(text: str) -> str:

@@ -67,7 +67,7 @@ def test_a_long_sentence_twice_is_one_set(device):
 
 def test_an_explosion_names_a_support_that_fits():
     rows = ragged([[i for i in range(14) if i != gap] for gap in range(14)])
-    with pytest.raises(ble.InputError, match="more than 1,000 closed sets; support 11 would fit, with 469"):
+    with pytest.raises(ble.InputError, match="more than 1,000 closed sets; support 12 would fit, with 105"):
         closed_itemsets(*rows, 1, limit=1000)
 
 

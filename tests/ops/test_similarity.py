@@ -1,5 +1,4 @@
 import pytest
-import scipy.linalg
 import torch
 from torch.nn.functional import normalize
 from torch.testing import assert_close
@@ -55,7 +54,8 @@ def test_dense_cosine_and_csls(device, shortlist, spread, monkeypatch):
 
 
 def test_procrustes_equals_scipy_and_is_differentiable(device):
+    linalg = pytest.importorskip("scipy.linalg")
     x, z = randn(30, 6).double(), randn(30, 6, seed=1).double()
-    expected = torch.from_numpy(scipy.linalg.orthogonal_procrustes(x.numpy(), z.numpy())[0])
+    expected = torch.from_numpy(linalg.orthogonal_procrustes(x.numpy(), z.numpy())[0])
     assert_close(ops.procrustes(x.to(device), z.to(device)), expected.to(device))
     assert torch.autograd.gradcheck(ops.procrustes, (x.requires_grad_(), z))

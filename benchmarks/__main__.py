@@ -1,0 +1,86 @@
+"""Runs benchmarks, and keeps their latest results in one file."""
+
+import importlib.metadata
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import click
+import psutil
+import torch
+
+from benchmarks import accuracy, counting, dense, itemsets, quality, scale, semantic, sparse, vectors, verbs, word2vec
+from benchmarks.harness import Bench
+from benchmarks.inputs import Inputs
+from benchmarks.publish import publish
+
+HERE = Path(__file__).parent
+OPERATIONS = {m.__name__.partition(".")[2]: m.run for m in (counting, sparse, dense, itemsets, semantic, word2vec, vectors)}
+STUDIES = {"scale": scale.run, "quality": quality.run, "accuracy": accuracy.run, "ablation": accuracy.ablation, "selection": accuracy.selection}
+SUITES = OPERATIONS | {"verbs": verbs.run} | STUDIES
+PACKAGES = {"torch", "triton", "numba", "numpy", "gensim", "scipy", "pyfim", "faiss-cpu", "nltk", "sparse_dot_topn", "sparse-dot-topn", "similaripy"}
+
+
+@click.command()
+@click.argument("names", nargs=-1, type=click.Choice(list(SUITES)))
+@click.option("--data", envvar="BLE_DATA", type=Path, help="The evaluation data; without it, text is generated.")
+@click.option("--quick", is_flag=True, help="Small generated inputs, and one timed run of each.")
+@click.option("--gpu", is_flag=True, help="The CUDA tests, then the operations and a billion words on the GPU.")
+@click.option("--threads", type=int)
+@click.option("--results", type=Path, help="[default: benchmarks/results.json; with --quick, none]")
+@click.option("--docs", is_flag=True, help="Only rewrite the docs' tables and chart from the results.")
+def main(names: tuple[str, ...], data: Path | None, quick: bool, gpu: bool, threads: int | None, results: Path | None, docs: bool) -> None:
+    """Time the named suites; by default, every operation and verb."""
+    path = results or (None if quick else HERE / "results.json")
+    kept = json.loads(path.read_text("utf-8")) if path and path.exists() else {"machines": {}, "rows": []}
+    if docs:
+        return publish(kept)
+    if threads:
+        torch.set_num_threads(threads)
+        os.environ["OMP_NUM_THREADS"] = str(threads)  # for the verbs' processes
+    devices = ["cpu"] * (not gpu) + ["cuda"] * torch.cuda.is_available()
+    if gpu:
+        if not devices:
+            raise click.UsageError("there is no GPU here")
+        subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda-", *(HERE.parent / "tests" / part for part in ("ops", "embeddings"))], check=True)
+    machine = torch.cuda.get_device_name() if "cuda" in devices else "CPU"
+    kept["machines"][machine] = _machine()
+
+    def save(row: dict[str, Any]) -> None:
+        print(*(f"{value}" for name, value in row.items() if name in ("operation", "case", "variant", "scores", "device", "backend", "median", "peer", "speedup", "peak_mb")), sep=" | ", flush=True)
+        names = "operation", "case", "variant", "device", "backend"
+        rows = {tuple(map(old.get, names)): old for old in [*kept["rows"], row | {"machine": machine}]}
+        kept["rows"] = list(rows.values())
+        if path:
+            lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in kept["rows"])
+            path.write_text(f'{{"machines": {json.dumps(kept["machines"])},\n"rows": [\n{lines}\n]}}\n', "utf-8")
+
+    bench = Bench(1 if quick else 3, devices, ["auto", "torch"], save, patience=2 if gpu else 8)
+    if gpu:  # CPU peers would take most of the time
+        bench.absent |= {"gensim", "nltk"}
+        print("gensim and nltk are skipped")
+    with tempfile.TemporaryDirectory() as scratch:
+        inputs = Inputs(None if quick else data, Path(scratch), quick)
+        for name in names or [*OPERATIONS, "scale" if gpu else "verbs"]:
+            SUITES[name](bench, inputs)
+
+
+def _machine() -> dict[str, Any]:
+    found = {package.name: package.version for package in importlib.metadata.distributions()}
+    features = Path("/proc/cpuinfo").read_text() if platform.system() == "Linux" else ""
+    processor = features.partition("model name\t: ")[2].partition("\n")[0] or platform.processor()
+    return {
+        "processor": processor + ", AVX-512 with bf16" * ("avx512_bf16" in features),
+        "threads": torch.get_num_threads(),
+        "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
+        "versions": ", ".join([f"Python {platform.python_version()}", *(f"{n} {found[n]}" for n in sorted(PACKAGES & found.keys()))]),
+    }
+
+
+if __name__ == "__main__":
+    main()

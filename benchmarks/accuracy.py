@@ -1,0 +1,90 @@
+"""The default method on each domain: accuracy, calibration and the cost of a cold run.
+
+`ablation` leaves out one signal at a time, and `selection` compares choices of general text.
+"""
+
+import os
+import time
+from typing import Any
+
+import numpy as np
+
+import ble_torch as ble
+from benchmarks.harness import Bench, peak_memory
+from benchmarks.inputs import DOMAINS, Inputs, verb
+from ble_torch.methods.fusion import Fusion
+
+LANGS = ("fr", "en")
+
+
+def run(bench: Bench, inputs: Inputs) -> None:
+    if not inputs.data:
+        print("accuracy needs the evaluation data")
+        return
+    general = [inputs.data / "general" / f"{lang}.txt.xz" for lang in LANGS]
+    for name in DOMAINS:
+        texts = [inputs.data / name / f"{lang}.txt.xz" for lang in LANGS]
+        words, phrases = (ble.read_lexicon(inputs.data / name / f"gold{kind}.tsv") for kind in ("", "-multiword"))
+        terms, out = inputs.scratch / "terms.tsv", inputs.scratch / "ranking.tsv"
+        ble.write(words + phrases, terms)
+        flags = "--langs", *LANGS, "--dictionary", inputs.dictionary(), "--terms", terms, "--hold-out", "--no-cache"
+        variants: dict[str, list[Any]] = {"with the general corpus": ["--general", *general], "without it": []}
+        if encoder := os.environ.get("BLE_ENCODER"):
+            variants["without it, with the encoder"] = ["--method", f"fusion:encoder={encoder}"]
+        for variant, extra in variants.items():
+            start = time.perf_counter()
+            with peak_memory() as peak:
+                verb("extract", *texts, *flags, *extra, "-o", out, device=bench.devices[-1])
+            cost = {"seconds": round(time.perf_counter() - start), "peak GB": round(peak["peak_mb"] / 1000, 1)}
+            ranking = ble.read_ranking(out)
+            found, both = ble.evaluate(ranking, words), [_sure(ranking, gold) for gold in (words, phrases)]
+            scores = {
+                "MAP": found.map,
+                "non-cognates": found.non_cognate_map,
+                "P@1": found.precision(1),
+                "estimated P@1": ranking.about["estimated_p@1"],
+                "multi-word MAP": ble.evaluate(ranking, phrases).map,
+                "right at 0.9": both[0],
+                "multi-word right at 0.9": both[1],
+            }
+            bench.save({"operation": "accuracy", "case": name, "variant": variant, "scores": _rounded(scores) | cost})
+
+
+def ablation(bench: Bench, inputs: Inputs) -> None:
+    """Judged on held-out dictionary words, so that no gold list decides what stays."""
+    for name in DOMAINS if inputs.data else ():
+        task = _task(inputs, name, tuple(inputs.corpus("general", lang) for lang in LANGS))
+        for left_out in "", *Fusion().signals(task):
+            ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
+            scores = {"MAP": ranking.about["estimated_map"]}
+            bench.save({"operation": "ablation", "case": name, "variant": left_out or "nothing", "scores": scores})
+
+
+def selection(bench: Bench, inputs: Inputs) -> None:
+    for name in DOMAINS if inputs.data else ():
+        gold = ble.read_lexicon(inputs.gold(name))
+        for variant in "closest 1M words", "random 1M words", "all":
+            general = [inputs.corpus("general", lang) for lang in LANGS]
+            if variant != "all":
+                likes = [inputs.corpus(name, lang) if "closest" in variant else None for lang in LANGS]
+                general = [ble.select(a, b, 10**6, inputs.scratch / f"selected-{a.lang}") for a, b in zip(general, likes)]
+            task, start = _task(inputs, name, tuple(general)), time.perf_counter()
+            scores = {m: ble.evaluate(ble.extract(task, gold.sources, m, explain=False), gold).map for m in ("ssa", "gcbow:epochs=5")}
+            scores["seconds"] = time.perf_counter() - start
+            bench.save({"operation": "selection", "case": name, "variant": variant, "scores": _rounded(scores)})
+
+
+def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
+    source, target = (inputs.corpus(name, lang) for lang in LANGS)
+    task = ble.Task(source, target, ble.read_lexicon(inputs.dictionary()), general)
+    return task.without(ble.read_lexicon(inputs.gold(name)).sources)
+
+
+def _sure(ranking: ble.Ranking, gold: ble.Lexicon) -> str:
+    """How many of the pairs of confidence 0.9 or more are right."""
+    sure = np.array([bool(found := ranking[term]) and (found[0].confidence or 0) >= 0.9 for term in gold.sources])
+    return f"{(ble.evaluate(ranking, gold).ranks[sure] == 1).sum()} of {sure.sum()}"
+
+
+def _rounded(scores: dict[str, Any]) -> dict[str, Any]:
+    return {name: round(value, 1) if isinstance(value, float) else value for name, value in scores.items()}

@@ -1,0 +1,34 @@
+import pytest
+
+import ble_torch as ble
+from ble_torch.mining.phrases import compound_parts, find_phrases
+from ble_torch.mining.terms import choose_terms
+
+TEXT = ["Vitesse du vent.", "La vitesse du vent, pale.", "Les vitesses de vent et rotor.", "Densité de l'air chaud"] * 2
+
+
+def test_phrases_span_joining_words_but_not_punctuation():
+    corpus = ble.Corpus.build([*TEXT, "densité de l'air"], "fr")
+    found = find_phrases(ble.Task(corpus, corpus), 0)
+    rows = zip(found.vocab.forms, found.vocab.counts.tolist(), found.free.tolist())
+    assert {form.lower(): (count, round(free, 2)) for form, count, free in rows} == {
+        "vitesse du vent": (6, 1),
+        "densité de l'air": (3, 0.33),
+        "air chaud": (2, 0),
+        "densité de l'air chaud": (2, 1),
+    }
+
+
+def test_terms_are_chosen_by_specificity():
+    own = ble.Corpus.build(TEXT + ["Question importante."] * 9, "fr")
+    general = ble.Corpus.build(["Une question importante sur la densité de l'air chaud."] * 50, "fr")
+    chosen = choose_terms(ble.Task(own, own, general=(general, general)), 4, phrases=True)
+    assert {"vitesse", "vent", "vitesse du vent"} < {term.lower() for term in chosen}
+
+
+@pytest.mark.parametrize(
+    ("word", "parts"),
+    [("windrad", []), ("rotationsachse", ["rotation", "achse"]), ("wind-achse", ["wind", "achse"]), ("rotation", [])],
+)
+def test_compounds(word, parts):
+    assert compound_parts(word, ble.Vocab.from_terms(["wind", "rotation", "achse"])) == parts
