@@ -14,30 +14,87 @@ import click
 import psutil
 import torch
 
-from benchmarks import accuracy, counting, dense, itemsets, quality, scale, semantic, sparse, vectors, verbs, word2vec
+from benchmarks import (
+    accuracy,
+    counting,
+    dense,
+    itemsets,
+    quality,
+    scale,
+    semantic,
+    sparse,
+    vectors,
+    verbs,
+    word2vec,
+)
 from benchmarks.harness import Bench
 from benchmarks.inputs import Inputs
 from benchmarks.publish import publish
 
 HERE = Path(__file__).parent
-OPERATIONS = {m.__name__.partition(".")[2]: m.run for m in (counting, sparse, dense, itemsets, semantic, word2vec, vectors)}
-STUDIES = {"scale": scale.run, "quality": quality.run, "accuracy": accuracy.run, "ablation": accuracy.ablation, "selection": accuracy.selection}
+OPERATIONS = {
+    m.__name__.partition(".")[2]: m.run
+    for m in (counting, sparse, dense, itemsets, semantic, word2vec, vectors)
+}
+STUDIES = {
+    "scale": scale.run,
+    "quality": quality.run,
+    "accuracy": accuracy.run,
+    "ablation": accuracy.ablation,
+    "selection": accuracy.selection,
+}
 SUITES = OPERATIONS | {"verbs": verbs.run} | STUDIES
-PACKAGES = {"torch", "triton", "numba", "numpy", "gensim", "scipy", "pyfim", "faiss-cpu", "nltk", "sparse_dot_topn", "sparse-dot-topn", "similaripy"}
+PACKAGES = {
+    "torch",
+    "triton",
+    "numba",
+    "numpy",
+    "gensim",
+    "scipy",
+    "pyfim",
+    "faiss-cpu",
+    "nltk",
+    "sparse_dot_topn",
+    "sparse-dot-topn",
+    "similaripy",
+}
 
 
 @click.command()
 @click.argument("names", nargs=-1, type=click.Choice(list(SUITES)))
-@click.option("--data", envvar="BLE_DATA", type=Path, help="The evaluation data; without it, text is generated.")
+@click.option(
+    "--data",
+    envvar="BLE_DATA",
+    type=Path,
+    help="The evaluation data; without it, text is generated.",
+)
 @click.option("--quick", is_flag=True, help="Small generated inputs, and one timed run of each.")
-@click.option("--gpu", is_flag=True, help="The CUDA tests, then the operations and a billion words on the GPU.")
+@click.option(
+    "--gpu",
+    is_flag=True,
+    help="The CUDA tests, then the operations and a billion words on the GPU.",
+)
 @click.option("--threads", type=int)
 @click.option("--results", type=Path, help="[default: benchmarks/results.json; with --quick, none]")
-@click.option("--docs", is_flag=True, help="Only rewrite the docs' tables and chart from the results.")
-def main(names: tuple[str, ...], data: Path | None, quick: bool, gpu: bool, threads: int | None, results: Path | None, docs: bool) -> None:
+@click.option(
+    "--docs", is_flag=True, help="Only rewrite the docs' tables and chart from the results."
+)
+def main(
+    names: tuple[str, ...],
+    data: Path | None,
+    quick: bool,
+    gpu: bool,
+    threads: int | None,
+    results: Path | None,
+    docs: bool,
+) -> None:
     """Time the named suites; by default, every operation and verb."""
     path = results or (None if quick else HERE / "results.json")
-    kept = json.loads(path.read_text("utf-8")) if path and path.exists() else {"machines": {}, "rows": []}
+    kept = (
+        json.loads(path.read_text("utf-8"))
+        if path and path.exists()
+        else {"machines": {}, "rows": []}
+    )
     if docs:
         return publish(kept)
     if threads:
@@ -47,18 +104,53 @@ def main(names: tuple[str, ...], data: Path | None, quick: bool, gpu: bool, thre
     if gpu:
         if not devices:
             raise click.UsageError("there is no GPU here")
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda-", *(HERE.parent / "tests" / part for part in ("ops", "embeddings"))], check=True)
+        subprocess.run(
+            [
+                sys.executable,
+                "-m",
+                "pytest",
+                "-q",
+                "-k",
+                "cuda-",
+                *(HERE.parent / "tests" / part for part in ("ops", "embeddings")),
+            ],
+            check=True,
+        )
     machine = torch.cuda.get_device_name() if "cuda" in devices else "CPU"
     kept["machines"][machine] = _machine()
 
     def save(row: dict[str, Any]) -> None:
-        print(*(f"{value}" for name, value in row.items() if name in ("operation", "case", "variant", "scores", "device", "backend", "median", "peer", "speedup", "peak_mb")), sep=" | ", flush=True)
+        print(
+            *(
+                f"{value}"
+                for name, value in row.items()
+                if name
+                in (
+                    "operation",
+                    "case",
+                    "variant",
+                    "scores",
+                    "device",
+                    "backend",
+                    "median",
+                    "peer",
+                    "speedup",
+                    "peak_mb",
+                )
+            ),
+            sep=" | ",
+            flush=True,
+        )
         names = "operation", "case", "variant", "device", "backend"
-        rows = {tuple(map(old.get, names)): old for old in [*kept["rows"], row | {"machine": machine}]}
+        rows = {
+            tuple(map(old.get, names)): old for old in [*kept["rows"], row | {"machine": machine}]
+        }
         kept["rows"] = list(rows.values())
         if path:
             lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in kept["rows"])
-            path.write_text(f'{{"machines": {json.dumps(kept["machines"])},\n"rows": [\n{lines}\n]}}\n', "utf-8")
+            path.write_text(
+                f'{{"machines": {json.dumps(kept["machines"])},\n"rows": [\n{lines}\n]}}\n', "utf-8"
+            )
 
     bench = Bench(1 if quick else 3, devices, ["auto", "torch"], save, patience=2 if gpu else 8)
     if gpu:  # CPU peers would take most of the time
@@ -78,7 +170,12 @@ def _machine() -> dict[str, Any]:
         "processor": processor + ", AVX-512 with bf16" * ("avx512_bf16" in features),
         "threads": torch.get_num_threads(),
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
-        "versions": ", ".join([f"Python {platform.python_version()}", *(f"{n} {found[n]}" for n in sorted(PACKAGES & found.keys()))]),
+        "versions": ", ".join(
+            [
+                f"Python {platform.python_version()}",
+                *(f"{n} {found[n]}" for n in sorted(PACKAGES & found.keys())),
+            ]
+        ),
     }
 
 

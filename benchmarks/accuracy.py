@@ -24,20 +24,40 @@ def run(bench: Bench, inputs: Inputs) -> None:
     general = [inputs.data / "general" / f"{lang}.txt.xz" for lang in LANGS]
     for name in DOMAINS:
         texts = [inputs.data / name / f"{lang}.txt.xz" for lang in LANGS]
-        words, phrases = (ble.read_lexicon(inputs.data / name / f"gold{kind}.tsv") for kind in ("", "-multiword"))
+        words, phrases = (
+            ble.read_lexicon(inputs.data / name / f"gold{kind}.tsv") for kind in ("", "-multiword")
+        )
         terms, out = inputs.scratch / "terms.tsv", inputs.scratch / "ranking.tsv"
         ble.write(words + phrases, terms)
-        flags = "--langs", *LANGS, "--dictionary", inputs.dictionary(), "--terms", terms, "--hold-out", "--no-cache"
-        variants: dict[str, list[Any]] = {"with the general corpus": ["--general", *general], "without it": []}
+        flags = (
+            "--langs",
+            *LANGS,
+            "--dictionary",
+            inputs.dictionary(),
+            "--terms",
+            terms,
+            "--hold-out",
+            "--no-cache",
+        )
+        variants: dict[str, list[Any]] = {
+            "with the general corpus": ["--general", *general],
+            "without it": [],
+        }
         if encoder := os.environ.get("BLE_ENCODER"):
             variants["without it, with the encoder"] = ["--method", f"fusion:encoder={encoder}"]
         for variant, extra in variants.items():
             start = time.perf_counter()
             with peak_memory() as peak:
                 verb("extract", *texts, *flags, *extra, "-o", out, device=bench.devices[-1])
-            cost = {"seconds": round(time.perf_counter() - start), "peak GB": round(peak["peak_mb"] / 1000, 1)}
+            cost = {
+                "seconds": round(time.perf_counter() - start),
+                "peak GB": round(peak["peak_mb"] / 1000, 1),
+            }
             ranking = ble.read_ranking(out)
-            found, both = ble.evaluate(ranking, words), [_sure(ranking, gold) for gold in (words, phrases)]
+            found, both = (
+                ble.evaluate(ranking, words),
+                [_sure(ranking, gold) for gold in (words, phrases)],
+            )
             scores = {
                 "MAP": found.map,
                 "non-cognates": found.non_cognate_map,
@@ -47,7 +67,14 @@ def run(bench: Bench, inputs: Inputs) -> None:
                 "right at 0.9": both[0],
                 "multi-word right at 0.9": both[1],
             }
-            bench.save({"operation": "accuracy", "case": name, "variant": variant, "scores": _rounded(scores) | cost})
+            bench.save(
+                {
+                    "operation": "accuracy",
+                    "case": name,
+                    "variant": variant,
+                    "scores": _rounded(scores) | cost,
+                }
+            )
 
 
 def ablation(bench: Bench, inputs: Inputs) -> None:
@@ -57,7 +84,14 @@ def ablation(bench: Bench, inputs: Inputs) -> None:
         for left_out in "", *Fusion().signals(task):
             ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
             scores = {"MAP": ranking.about["estimated_map"]}
-            bench.save({"operation": "ablation", "case": name, "variant": left_out or "nothing", "scores": scores})
+            bench.save(
+                {
+                    "operation": "ablation",
+                    "case": name,
+                    "variant": left_out or "nothing",
+                    "scores": scores,
+                }
+            )
 
 
 def selection(bench: Bench, inputs: Inputs) -> None:
@@ -66,12 +100,27 @@ def selection(bench: Bench, inputs: Inputs) -> None:
         for variant in "closest 1M words", "random 1M words", "all":
             general = [inputs.corpus("general", lang) for lang in LANGS]
             if variant != "all":
-                likes = [inputs.corpus(name, lang) if "closest" in variant else None for lang in LANGS]
-                general = [ble.select(a, b, 10**6, inputs.scratch / f"selected-{a.lang}") for a, b in zip(general, likes)]
+                likes = [
+                    inputs.corpus(name, lang) if "closest" in variant else None for lang in LANGS
+                ]
+                general = [
+                    ble.select(a, b, 10**6, inputs.scratch / f"selected-{a.lang}")
+                    for a, b in zip(general, likes)
+                ]
             task, start = _task(inputs, name, tuple(general)), time.perf_counter()
-            scores = {m: ble.evaluate(ble.extract(task, gold.sources, m, explain=False), gold).map for m in ("ssa", "gcbow:epochs=5")}
+            scores = {
+                m: ble.evaluate(ble.extract(task, gold.sources, m, explain=False), gold).map
+                for m in ("ssa", "gcbow:epochs=5")
+            }
             scores["seconds"] = time.perf_counter() - start
-            bench.save({"operation": "selection", "case": name, "variant": variant, "scores": _rounded(scores)})
+            bench.save(
+                {
+                    "operation": "selection",
+                    "case": name,
+                    "variant": variant,
+                    "scores": _rounded(scores),
+                }
+            )
 
 
 def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
@@ -82,9 +131,17 @@ def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
 
 def _sure(ranking: ble.Ranking, gold: ble.Lexicon) -> str:
     """How many of the pairs of confidence 0.9 or more are right."""
-    sure = np.array([bool(found := ranking[term]) and (found[0].confidence or 0) >= 0.9 for term in gold.sources])
+    sure = np.array(
+        [
+            bool(found := ranking[term]) and (found[0].confidence or 0) >= 0.9
+            for term in gold.sources
+        ]
+    )
     return f"{(ble.evaluate(ranking, gold).ranks[sure] == 1).sum()} of {sure.sum()}"
 
 
 def _rounded(scores: dict[str, Any]) -> dict[str, Any]:
-    return {name: round(value, 1) if isinstance(value, float) else value for name, value in scores.items()}
+    return {
+        name: round(value, 1) if isinstance(value, float) else value
+        for name, value in scores.items()
+    }

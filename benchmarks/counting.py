@@ -25,13 +25,18 @@ def run(bench: Bench, inputs: Inputs) -> None:
 def _case(bench: Bench, inputs: Inputs, name: str, window: int) -> None:
     part = inputs.corpus(name).parts[0]
     tokens, offsets, size = np.array(part.tokens), np.array(part.offsets()), len(part.vocab)
-    given = {device: [torch.from_numpy(x).to(device) for x in (tokens, offsets)] for device in bench.devices}
+    given = {
+        device: [torch.from_numpy(x).to(device) for x in (tokens, offsets)]
+        for device in bench.devices
+    }
 
     def scipy() -> Any:
         from scipy.sparse import coo_matrix
 
         sentences = np.repeat(np.arange(len(offsets) - 1, dtype=np.int32), np.diff(offsets))
-        pairs = [(tokens[:-d], tokens[d:], sentences[:-d] == sentences[d:]) for d in range(1, window + 1)]
+        pairs = [
+            (tokens[:-d], tokens[d:], sentences[:-d] == sentences[d:]) for d in range(1, window + 1)
+        ]
         rows, columns = (np.concatenate([pair[side][pair[2]] for pair in pairs]) for side in (0, 1))
         half = coo_matrix((np.ones(len(rows), np.int64), (rows, columns)), (size, size)).tocsr()
         return half + half.T

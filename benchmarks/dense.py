@@ -38,11 +38,23 @@ def _case(bench: Bench, queries: Tensor, keys: Tensor) -> None:
 
     def same(ours: Any, theirs: Any) -> bool:
         """The same neighbours, but for those that float32 cannot order."""
-        return np.allclose(ours[0].cpu(), theirs[0], atol=1e-5) and (ours[1].cpu().numpy() == theirs[1]).mean() > 0.999
+        return (
+            np.allclose(ours[0].cpu(), theirs[0], atol=1e-5)
+            and (ours[1].cpu().numpy() == theirs[1]).mean() > 0.999
+        )
 
     given = {device: (queries.to(device), keys.to(device)) for device in bench.devices}
     case = f"{len(queries):,} queries in {len(keys):,} x {keys.shape[1]}"
     sizes: dict[str, Any] = {"plain": False, "items": len(queries), "least_bytes": keys.nbytes}
     peer = {"faiss": lambda: search(queries.numpy(), keys.numpy())}
-    bench.compare("dense top-k", case, lambda device: cosine_top_k(*given[device], 10), peer, same, **sizes)
-    bench.compare("CSLS top-k", case, lambda device: csls_top_k(*given[device], 10), {"faiss": faiss_csls}, same, **sizes)
+    bench.compare(
+        "dense top-k", case, lambda device: cosine_top_k(*given[device], 10), peer, same, **sizes
+    )
+    bench.compare(
+        "CSLS top-k",
+        case,
+        lambda device: csls_top_k(*given[device], 10),
+        {"faiss": faiss_csls},
+        same,
+        **sizes,
+    )

@@ -52,7 +52,9 @@ class Bench:
         `plain` also times the tensor form. `items` gives a rate, and `least_bytes` the time that
         a GPU's memory bandwidth allows.
         """
-        theirs = {name: self._measure(work) for name, work in (peers or {}).items() if self.has(name)}
+        theirs = {
+            name: self._measure(work) for name, work in (peers or {}).items() if self.has(name)
+        }
         fastest = min(theirs, key=lambda name: theirs[name][1]["median"], default=None)
         for device in self.devices:
             for backend in self.backends if plain or device != "cpu" else ["auto"]:
@@ -60,11 +62,22 @@ class Bench:
                     result, ours_time = self._measure(lambda device=device: ours(device))  # type: ignore[misc]
                 for name, (expected, _) in theirs.items():
                     if not agree or not agree(result, expected):
-                        raise AssertionError(f"{operation}, {case}: {device} {backend} and {name} disagree")
-                row: dict[str, Any] = {"operation": operation, "case": case, "device": device, "backend": backend, **ours_time}
+                        raise AssertionError(
+                            f"{operation}, {case}: {device} {backend} and {name} disagree"
+                        )
+                row: dict[str, Any] = {
+                    "operation": operation,
+                    "case": case,
+                    "device": device,
+                    "backend": backend,
+                    **ours_time,
+                }
                 row["peers"] = {name: timing for name, (_, timing) in theirs.items()}
                 if fastest:
-                    row |= {"peer": fastest, "speedup": round(theirs[fastest][1]["median"] / row["median"], 2)}
+                    row |= {
+                        "peer": fastest,
+                        "speedup": round(theirs[fastest][1]["median"] / row["median"], 2),
+                    }
                 if items:
                     row["per_second"] = round(items / row["median"])
                 if least_bytes and device != "cpu":
@@ -85,7 +98,9 @@ class Bench:
                 times.append(time.perf_counter() - start)
         times = times[1:] or times
         timing = {"median": statistics.median(times), "spread": max(times) - min(times)}
-        return result, {name: round(value, 4) for name, value in timing.items()} | {"runs": len(times)} | peak
+        return result, {name: round(value, 4) for name, value in timing.items()} | {
+            "runs": len(times)
+        } | peak
 
     def _bandwidth(self, device: str) -> float:
         block = torch.empty(1 << 30, dtype=torch.uint8, device=device)
@@ -103,7 +118,9 @@ def peak_memory() -> Iterator[dict[str, float]]:
     def watch() -> None:
         while not done.wait(0.05):
             with suppress(psutil.Error):
-                now = sum(process.memory_info().rss for process in (me, *me.children(recursive=True)))
+                now = sum(
+                    process.memory_info().rss for process in (me, *me.children(recursive=True))
+                )
                 peak["peak_mb"] = max(peak["peak_mb"], round((now - before) / 1e6))
 
     watcher = threading.Thread(target=watch)

@@ -12,7 +12,12 @@ from ble_torch.evaluation.synthetic import Languages
 from ble_torch.text.files import read_text
 
 DOMAINS = ("wind-energy", "medical", "software")
-GENERATED = {"wind-energy": 300_000, "medical": 3_000_000, "software": 700_000, "general": 15_000_000}
+GENERATED = {
+    "wind-energy": 300_000,
+    "medical": 3_000_000,
+    "software": 700_000,
+    "general": 15_000_000,
+}
 
 
 @dataclass(frozen=True)
@@ -49,10 +54,16 @@ class Inputs:
         return ble.Corpus.build(self.text(name, lang), lang, path=self.scratch / f"{name}-{lang}")
 
     def dictionary(self) -> Path:
-        return self.data / "dictionary-fr-en.tsv" if self.data else self._pairs("dictionary", slice(None))
+        return (
+            self.data / "dictionary-fr-en.tsv"
+            if self.data
+            else self._pairs("dictionary", slice(None))
+        )
 
     def gold(self, name: str) -> Path:
-        return self.data / name / "gold.tsv" if self.data else self._pairs("gold", slice(20, 620, 4))
+        return (
+            self.data / name / "gold.tsv" if self.data else self._pairs("gold", slice(20, 620, 4))
+        )
 
     def _pairs(self, name: str, part: slice) -> Path:
         path = self.scratch / f"{name}.tsv"
@@ -74,4 +85,13 @@ def python(*arguments: object) -> str:
 def verb(*arguments: object, device: str = "cpu") -> str:
     from ble_torch.ops import runtime
 
-    return python("-m", "ble_torch", *arguments, "--quiet", "--device", device, "--backend", runtime.current().backend)
+    return python(
+        "-m",
+        "ble_torch",
+        *arguments,
+        "--quiet",
+        "--device",
+        device,
+        "--backend",
+        runtime.current().backend,
+    )

@@ -15,13 +15,30 @@ from ble_torch.ops import closed_itemsets
 def run(bench: Bench, inputs: Inputs) -> None:
     if inputs.data:
         for name, support in ("chess", 1600), ("mushroom", 20), ("retail", 10), ("T10I4D100K", 20):
-            _case(bench, name, *read_transactions(inputs.data / "fimi" / f"{name}.dat.xz")[1:], support)
+            _case(
+                bench,
+                name,
+                *read_transactions(inputs.data / "fimi" / f"{name}.dat.xz")[1:],
+                support,
+            )
     else:
         present = np.random.default_rng(0).random((3000, 30)) < np.linspace(0.5, 0.97, 30)
-        _case(bench, "generated, dense", present.nonzero()[1], np.append(0, present.sum(1).cumsum()), 1000)
+        _case(
+            bench,
+            "generated, dense",
+            present.nonzero()[1],
+            np.append(0, present.sum(1).cumsum()),
+            1000,
+        )
     for name, support in ("wind-energy", 4), ("medical", 10):
         part = inputs.corpus(name).parts[0]
-        _case(bench, f"{inputs.label(name)} sentences", np.array(part.tokens), np.array(part.offsets()), support)
+        _case(
+            bench,
+            f"{inputs.label(name)} sentences",
+            np.array(part.tokens),
+            np.array(part.offsets()),
+            support,
+        )
 
 
 def _case(bench: Bench, name: str, items: np.ndarray, offsets: np.ndarray, support: int) -> None:
@@ -35,8 +52,12 @@ def _case(bench: Bench, name: str, items: np.ndarray, offsets: np.ndarray, suppo
     bench.compare(
         "closed itemsets",
         f"{name}, support {support}",
-        lambda device: closed_itemsets(torch.from_numpy(items).to(device), torch.from_numpy(offsets).to(device), support),
+        lambda device: closed_itemsets(
+            torch.from_numpy(items).to(device), torch.from_numpy(offsets).to(device), support
+        ),
         {"fim": pyfim},
-        lambda ours, theirs: {tuple(s): n for s, n in ours} == {tuple(sorted(s)): n for s, n in theirs},
+        lambda ours, theirs: (
+            {tuple(s): n for s, n in ours} == {tuple(sorted(s)): n for s, n in theirs}
+        ),
         plain=name in ("chess", "retail"),
     )

@@ -10,7 +10,7 @@ _NLTK_NAMES = {"resn": "res"}
 
 
 def nltk_wordnet(scratch: Path) -> Any:
-    """nltk's reader on the WordNet that we use. Debian's lacks only the list of lexicographer files."""
+    """nltk's reader on the WordNet that we use. Debian's lacks only `lexnames`."""
     import nltk
     from nltk.corpus.reader import WordNetCorpusReader
 
@@ -36,7 +36,10 @@ def nltk_similarity(wordnet: Any, a: str, b: str, measure: str, content: Any = N
             for y in wordnet.lemmas(b, pos):
                 similarity = getattr(x.synset(), f"{_NLTK_NAMES.get(measure, measure)}_similarity")
                 try:
-                    best = max(best, similarity(y.synset(), *[content] * (measure in ("resn", "lin", "jcn"))))
+                    best = max(
+                        best,
+                        similarity(y.synset(), *[content] * (measure in ("resn", "lin", "jcn"))),
+                    )
                 except ZeroDivisionError:  # LIN, for the top of the tree with itself
                     best = 1.0
     return best

@@ -17,25 +17,45 @@ def publish(results: dict[str, Any]) -> None:
     tables = {
         "machines": _table([{"": name} | machine for name, machine in results["machines"].items()]),
         "peers": _table([_timing(row) for row in timed if "peer" in row]),
-        "alone": _table([_timing(row) for row in timed if "peer" not in row and "scale" not in row["operation"]]),
+        "alone": _table(
+            [_timing(row) for row in timed if "peer" not in row and "scale" not in row["operation"]]
+        ),
         "scale": _table([_timing(row) for row in timed if "scale" in row["operation"]]),
         "ablation": _table(_by_variant([row for row in rows if row["operation"] == "ablation"])),
     }
     for name in "quality", "accuracy", "selection":
-        tables[name] = _table([{"": row["case"], " ": row["variant"]} | row["scores"] for row in rows if row["operation"] == name])
+        tables[name] = _table(
+            [
+                {"": row["case"], " ": row["variant"]} | row["scores"]
+                for row in rows
+                if row["operation"] == name
+            ]
+        )
     for page in DOCS.glob("*.md"):
         text = re.sub(
-            r"(<!-- (\w+) -->\n).*?(<!-- end -->)", lambda found: found[1] + tables[found[2]] + found[3], page.read_text("utf-8"), flags=re.S
-        )  # fmt: skip
+            r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
+            lambda found: found[1] + tables[found[2]] + found[3],
+            page.read_text("utf-8"),
+            flags=re.S,
+        )
         page.write_text(text, "utf-8")
-    (DOCS / "speed.svg").write_text(_chart([row for row in timed if "peer" in row and row["backend"] == "auto"]), "utf-8")
+    (DOCS / "speed.svg").write_text(
+        _chart([row for row in timed if "peer" in row and row["backend"] == "auto"]), "utf-8"
+    )
 
 
 def _timing(row: Row) -> Row:
     where = " ".join(x for x in (row["device"], row["backend"]) if x not in ("cpu", "auto"))
-    cells = {"operation": row["operation"] + f" ({where})" * bool(where), "input": row["case"], "seconds": _seconds(row)}
+    cells = {
+        "operation": row["operation"] + f" ({where})" * bool(where),
+        "input": row["case"],
+        "seconds": _seconds(row),
+    }
     if "peer" in row:
-        cells |= {"peer": f"{row['peer']} {_seconds(row['peers'][row['peer']])}", "speed-up": f"{row['speedup']:.1f}x"}
+        cells |= {
+            "peer": f"{row['peer']} {_seconds(row['peers'][row['peer']])}",
+            "speed-up": f"{row['speedup']:.1f}x",
+        }
     return cells | {"MB": row["peak_mb"] or ""}
 
 
@@ -46,31 +66,52 @@ def _seconds(timing: Row) -> str:
 def _by_variant(rows: list[Row]) -> list[Row]:
     variants: dict[str, Row] = {}
     for row in rows:
-        variants.setdefault(row["variant"], {"left out": row["variant"]})[row["case"]] = row["scores"]["MAP"]
+        variants.setdefault(row["variant"], {"left out": row["variant"]})[row["case"]] = row[
+            "scores"
+        ]["MAP"]
     return list(variants.values())
 
 
 def _table(rows: list[Row]) -> str:
     columns = list({column: None for row in rows for column in row})
-    lines = [columns, ["---"] * len(columns), *([row.get(column, "") for column in columns] for row in rows)]
-    return "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines) if rows else "Not measured.\n"
+    lines = [
+        columns,
+        ["---"] * len(columns),
+        *([row.get(column, "") for column in columns] for row in rows),
+    ]
+    return (
+        "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
+        if rows
+        else "Not measured.\n"
+    )
 
 
 def _chart(rows: list[Row]) -> str:
     """For each operation, a dot for each input, on a logarithmic scale."""
     groups: dict[str, list[float]] = {}
     for row in rows:
-        groups.setdefault(row["operation"] + " (GPU)" * (row["device"] != "cpu"), []).append(row["speedup"])
+        groups.setdefault(row["operation"] + " (GPU)" * (row["device"] != "cpu"), []).append(
+            row["speedup"]
+        )
 
     def x(speedup: float) -> int:
         return round(250 + 50 * math.log2(max(0.4, min(speedup, 512))))
 
     height, shapes = 22 * len(groups) + 16, []
     for mark in 1, 2, 4, 10, 30, 100, 300:
-        shapes.append(f'<path d="M{x(mark)} 0v{height}" stroke="#94a3b8" opacity="{1 if mark == 1 else 0.3}"/>')
+        shapes.append(
+            f'<path d="M{x(mark)} 0v{height}" stroke="#999" opacity="{1 if mark == 1 else 0.3}"/>'
+        )
         shapes.append(f'<text x="{x(mark)}" y="{height + 16}" text-anchor="middle">{mark}x</text>')
     for i, (name, speedups) in enumerate(groups.items()):
         shapes.append(f'<text x="170" y="{22 * i + 22}" text-anchor="end">{escape(name)}</text>')
-        shapes += [f'<circle cx="{x(s)}" cy="{22 * i + 18}" r="5" fill="#2563eb" opacity=".75"/>' for s in speedups]
+        shapes += [
+            f'<circle cx="{x(s)}" cy="{22 * i + 18}" r="5" fill="#2563eb" opacity=".75"/>'
+            for s in speedups
+        ]
     style = 'font-size="13" font-family="sans-serif" fill="#64748b"'
-    return f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height + 24}" {style}>\n' + "\n".join(shapes) + "\n</svg>\n"
+    return (
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 720 {height + 24}" {style}>\n'
+        + "\n".join(shapes)
+        + "\n</svg>\n"
+    )

@@ -4,6 +4,7 @@
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,9 @@ def run(bench: Bench, inputs: Inputs) -> None:
     from benchmarks.wordsim import word_scores
 
     data, gold = inputs.data, ble.read_lexicon(inputs.gold("wind-energy"))
-    dictionary = ble.Lexicon(pair for pair in ble.read_lexicon(inputs.dictionary()) if pair[0] not in set(gold.sources))
+    dictionary = ble.Lexicon(
+        pair for pair in ble.read_lexicon(inputs.dictionary()) if pair[0] not in set(gold.sources)
+    )
 
     def translation(train: Train, options: dict[str, Any], seed: int) -> dict[str, float]:
         x, z = (train(inputs.tokens("wind-energy", lang), options, seed) for lang in ("fr", "en"))
@@ -38,23 +41,37 @@ def run(bench: Bench, inputs: Inputs) -> None:
         return word_scores(vectors.vocab.terms, vectors.dense, data / "wordsim")
 
     trainers: dict[str, Train] = {"gensim": _gensim, "CPU kernel": _ours, "GPU rule": _gpu_rule}
-    trainers |= {"CUDA": lambda *given: _ours(*given, device="cuda")} if "cuda" in bench.devices else {}
+    trainers |= {"CUDA": partial(_ours, device="cuda")} if "cuda" in bench.devices else {}
     for name, score, epochs in ("wind-energy", translation, 15), ("general", words, 2):
         for model, loss in ("cbow", "ns"), ("skipgram", "ns"), ("cbow", "hs"), ("skipgram", "hs"):
             options = {"model": model, "loss": loss, "dim": 100, "window": 5, "epochs": epochs}
             for trainer, train in trainers.items():
-                if (trainer, loss) == ("GPU rule", "hs") and (name, model) != ("wind-energy", "cbow"):
+                if (trainer, loss) == ("GPU rule", "hs") and (name, model) != (
+                    "wind-energy",
+                    "cbow",
+                ):
                     continue  # minutes a run on a CPU
                 runs = [score(train, options, seed) for seed in range(3)]
-                scores = {key: round(float(np.mean([run[key] for run in runs])), 3) for key in runs[0]}
-                bench.save({"operation": "quality", "case": f"{name}, {model} {loss}, {epochs} epochs", "variant": trainer, "scores": scores})
+                scores = {
+                    key: round(float(np.mean([run[key] for run in runs])), 3) for key in runs[0]
+                }
+                bench.save(
+                    {
+                        "operation": "quality",
+                        "case": f"{name}, {model} {loss}, {epochs} epochs",
+                        "variant": trainer,
+                        "scores": scores,
+                    }
+                )
 
 
 def _gensim(path: Path, options: dict[str, Any], seed: int) -> ble.Vectors:
     from gensim.models import Word2Vec
 
     trained = Word2Vec(corpus_file=str(path), seed=seed, **gensim_options(**options)).wv
-    return ble.Vectors(ble.Vocab.from_terms(trained.index_to_key), torch.from_numpy(trained.vectors))
+    return ble.Vectors(
+        ble.Vocab.from_terms(trained.index_to_key), torch.from_numpy(trained.vectors)
+    )
 
 
 def _ours(path: Path, options: dict[str, Any], seed: int, device: str = "cpu") -> ble.Vectors:

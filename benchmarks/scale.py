@@ -19,7 +19,7 @@ import sys, torch, ble_torch as ble
 from ble_torch.core.counts import count_windows
 corpus = ble.Corpus.load(sys.argv[1])
 with ble.settings(memory=6_000_000_000 if sys.argv[2] == "cpu" else None):
-    print(len(count_windows(corpus, corpus.vocab.cut(5), 3, torch.device(sys.argv[2]), rows=1000).values))
+    count_windows(corpus, corpus.vocab.cut(5), 3, torch.device(sys.argv[2]), rows=1000)
 """
 
 
@@ -42,17 +42,33 @@ def _size(bench: Bench, inputs: Inputs, words: int) -> None:
     with ThreadPoolExecutor(torch.get_num_threads()) as pool:
         list(pool.map(make, range(words // size)))
     case = f"{words:,} generated words"
-    bench.compare("scale: prepare", case, lambda _: verb("prepare", texts, "--lang", "en", "-o", stored), items=words)
+    bench.compare(
+        "scale: prepare",
+        case,
+        lambda _: verb("prepare", texts, "--lang", "en", "-o", stored),
+        items=words,
+    )
     shutil.rmtree(texts)
     corpus = ble.Corpus.load(stored)
     case += f", {len(corpus.vocab.cut(5)):,} terms seen 5 times"
-    bench.compare("scale: counting for 1,000 terms", case, lambda device: python("-c", COUNT, stored, device), items=words)
+    bench.compare(
+        "scale: counting for 1,000 terms",
+        case,
+        lambda device: python("-c", COUNT, stored, device),
+        items=words,
+    )
     train = "train", stored, "--epochs", 1, "-o", inputs.scratch / "crawl.bin"
-    bench.compare("scale: a CBOW epoch", case, lambda device: verb(*train, device=device), items=words)
+    bench.compare(
+        "scale: a CBOW epoch", case, lambda device: verb(*train, device=device), items=words
+    )
     if bench.devices == ["cuda"]:
         replace(bench, repeats=1, patience=60).compare(
-            "scale: a Skip-gram epoch", f"{case}, 128 dimensions, window 5",
-            lambda device: ble.word2vec(corpus, model="skipgram", dim=128, window=5, epochs=1, device=device),
-            items=corpus.size, least_bytes=corpus.size * 128 * 4 * 6,
-        )  # fmt: skip
+            "scale: a Skip-gram epoch",
+            f"{case}, 128 dimensions, window 5",
+            lambda device: ble.word2vec(
+                corpus, model="skipgram", dim=128, window=5, epochs=1, device=device
+            ),
+            items=corpus.size,
+            least_bytes=corpus.size * 128 * 4 * 6,
+        )
     shutil.rmtree(stored)

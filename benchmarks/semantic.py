@@ -17,7 +17,11 @@ def run(bench: Bench, inputs: Inputs) -> None:
     except ble.InputError as error:
         print(error)
         return
-    vocab = inputs.corpus("medical").vocab if inputs.data else ble.Vocab.from_terms(list(nouns.senses)[::20])
+    vocab = (
+        inputs.corpus("medical").vocab
+        if inputs.data
+        else ble.Vocab.from_terms(list(nouns.senses)[::20])
+    )
     words = [term for term in vocab.terms[:4000] if nouns.of(term)][:: 80 if inputs.quick else 20]
     wordnet = nltk_wordnet(inputs.scratch) if bench.has("nltk") else None
 
@@ -26,7 +30,11 @@ def run(bench: Bench, inputs: Inputs) -> None:
             "WordNet similarity",
             f"{measure}, {len(words)} x {len(words)} words",
             lambda device: word_similarity(words, measure, vocab, torch.device(device)),
-            {"nltk": lambda: [[nltk_similarity(wordnet, a, b, measure) for b in words] for a in words]},
+            {
+                "nltk": lambda: [
+                    [nltk_similarity(wordnet, a, b, measure) for b in words] for a in words
+                ]
+            },
             lambda ours, theirs: np.allclose(ours.cpu(), theirs),
             plain=False,
             items=len(words) ** 2,

@@ -20,7 +20,13 @@ def run(bench: Bench, inputs: Inputs) -> None:
         queries = keys[torch.linspace(0, len(keys) - 1, 4000).long()]
         _cosine(bench, f"{inputs.label(name)}, 4,000 queries, top {k}", queries, keys, k)
         if name != "general":
-            _jaccard(bench, f"{inputs.label(name)}, 1,000 queries, top {k}", queries[torch.arange(0, 4000, 4)], keys, k)
+            _jaccard(
+                bench,
+                f"{inputs.label(name)}, 1,000 queries, top {k}",
+                queries[torch.arange(0, 4000, 4)],
+                keys,
+                k,
+            )
 
 
 def _same_sums(ours: tuple[torch.Tensor, torch.Tensor], theirs: Any) -> bool:
@@ -28,8 +34,9 @@ def _same_sums(ours: tuple[torch.Tensor, torch.Tensor], theirs: Any) -> bool:
 
 
 def _cosine(bench: Bench, case: str, queries: Sparse, keys: Sparse, k: int) -> None:
+    b: Any
     threads = torch.get_num_threads()
-    a, b = (as_scipy(x) for x in (queries, keys)) if bench.has("scipy") else (None, None)
+    a, b = (bench.has("scipy") and as_scipy(x) for x in (queries, keys))
 
     def sparse_dot_topn() -> Any:
         from sparse_dot_topn import sp_matmul_topn
@@ -43,9 +50,14 @@ def _cosine(bench: Bench, case: str, queries: Sparse, keys: Sparse, k: int) -> N
 
     peers = {"sparse_dot_topn": sparse_dot_topn, "similaripy": similaripy}
     bench.compare(
-        "sparse cosine top-k", case, lambda device: cosine_top_k(queries.to(device), keys.to(device), k), peers, _same_sums,
-        items=len(queries), least_bytes=8 * len(queries) * len(keys),
-    )  # fmt: skip
+        "sparse cosine top-k",
+        case,
+        lambda device: cosine_top_k(queries.to(device), keys.to(device), k),
+        peers,
+        _same_sums,
+        items=len(queries),
+        least_bytes=8 * len(queries) * len(keys),
+    )
 
 
 def _jaccard(bench: Bench, case: str, queries: Sparse, keys: Sparse, k: int) -> None:
@@ -56,10 +68,17 @@ def _jaccard(bench: Bench, case: str, queries: Sparse, keys: Sparse, k: int) -> 
             part = b[row.indices]
             least = np.minimum(part.data, np.repeat(row.data, np.diff(part.indptr)))
             shared = np.bincount(part.indices, least, len(sums))
-            best.append(np.partition(shared / np.maximum(row.data.sum() + sums - shared, 1e-30), -k)[-k:])
+            best.append(
+                np.partition(shared / np.maximum(row.data.sum() + sums - shared, 1e-30), -k)[-k:]
+            )
         return np.array(best)
 
     bench.compare(
-        "weighted Jaccard top-k", case, lambda device: jaccard_top_k(queries.to(device), keys.to(device), k), {"scipy": scipy}, _same_sums,
-        items=len(queries), least_bytes=8 * len(queries) * len(keys),
-    )  # fmt: skip
+        "weighted Jaccard top-k",
+        case,
+        lambda device: jaccard_top_k(queries.to(device), keys.to(device), k),
+        {"scipy": scipy},
+        _same_sums,
+        items=len(queries),
+        least_bytes=8 * len(queries) * len(keys),
+    )

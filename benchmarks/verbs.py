@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +28,10 @@ def run(bench: Bench, inputs: Inputs) -> None:
     _without_peers(bench, inputs)
 
 
+def _on(line: Any, device: str) -> str:
+    return verb(*line, device=device)
+
+
 def _prepare(bench: Bench, inputs: Inputs, name: str) -> None:
     text, out = inputs.text(name), inputs.scratch / "prepared"
 
@@ -37,34 +42,92 @@ def _prepare(bench: Bench, inputs: Inputs, name: str) -> None:
 
     def agree(_: Path, words: str) -> bool:
         """gensim drops punctuation and numbers, and we count them."""
-        return 1 <= sum(n for what, n in ble.Corpus.load(out).parts[0].meta["tally"].items() if "tokens" in what) / int(words) < 1.3
+        return (
+            1
+            <= sum(
+                n
+                for what, n in ble.Corpus.load(out).parts[0].meta["tally"].items()
+                if "tokens" in what
+            )
+            / int(words)
+            < 1.3
+        )
 
-    bench.compare("ble-torch prepare", inputs.label(name), ours, {"gensim": lambda: python(SCRIPTS, "prepare", text)}, agree, plain=False)
+    bench.compare(
+        "ble-torch prepare",
+        inputs.label(name),
+        ours,
+        {"gensim": lambda: python(SCRIPTS, "prepare", text)},
+        agree,
+        plain=False,
+    )
 
 
 def _train(bench: Bench, inputs: Inputs, name: str, model: str, loss: str, epochs: int) -> None:
-    text, ours, theirs = inputs.tokens(name), inputs.scratch / "ours.vec", inputs.scratch / "theirs.vec"
+    text, ours, theirs = (
+        inputs.tokens(name),
+        inputs.scratch / "ours.vec",
+        inputs.scratch / "theirs.vec",
+    )
     flags = f"--pretokenized --model {model} --loss {loss} --epochs {epochs} --window 5".split()
     bench.compare(
         "ble-torch train",
         f"{inputs.label(name)}, {model} {loss}, window 5, {epochs} epochs",
         lambda device: verb("train", text, *flags, "-o", ours, device=device),
-        {"gensim": lambda: python(SCRIPTS, "train", text, theirs, json.dumps(gensim_options(model, loss, 100, 5, epochs)))},
-        lambda *_: set(ble.read_vectors(ours).vocab.terms) == set(ble.read_vectors(theirs).vocab.terms),
+        {
+            "gensim": lambda: python(
+                SCRIPTS,
+                "train",
+                text,
+                theirs,
+                json.dumps(gensim_options(model, loss, 100, 5, epochs)),
+            )
+        },
+        lambda *_: (
+            set(ble.read_vectors(ours).vocab.terms) == set(ble.read_vectors(theirs).vocab.terms)
+        ),
         plain=False,
     )
 
 
 def _scbow(bench: Bench, inputs: Inputs) -> None:
     texts = [inputs.text(name, lang) for name in ("software", "general") for lang in ("fr", "en")]
-    dictionary, gold, out = inputs.dictionary(), inputs.gold("software"), inputs.scratch / "ranking.tsv"
-    flags = "--langs fr en --method scbow --hold-out --no-cache".split()
+    dictionary, gold, out = (
+        inputs.dictionary(),
+        inputs.gold("software"),
+        inputs.scratch / "ranking.tsv",
+    )
+    flags = ["--langs", "fr", "en", "--method", "scbow", "--hold-out", "--no-cache"]
     bench.compare(
         "ble-torch extract",
         f"{inputs.label('software')} with the general corpus, scbow from raw text",
-        lambda device: verb("extract", *texts[:2], "--general", *texts[2:], "--dictionary", dictionary, "--terms", gold, *flags, "-o", out, device=device),
-        {"gensim": lambda: python(SCRIPTS, "scbow", *texts, dictionary, gold, json.dumps(gensim_options("cbow", "ns", 100, 10, 15)))},
-        lambda _, theirs: ble.evaluate(ble.read_ranking(out), ble.read_lexicon(gold)).map > float(theirs) - 3,
+        lambda device: verb(
+            "extract",
+            *texts[:2],
+            "--general",
+            *texts[2:],
+            "--dictionary",
+            dictionary,
+            "--terms",
+            gold,
+            *flags,
+            "-o",
+            out,
+            device=device,
+        ),
+        {
+            "gensim": lambda: python(
+                SCRIPTS,
+                "scbow",
+                *texts,
+                dictionary,
+                gold,
+                json.dumps(gensim_options("cbow", "ns", 100, 10, 15)),
+            )
+        },
+        lambda _, theirs: (
+            ble.evaluate(ble.read_ranking(out), ble.read_lexicon(gold)).map > float(theirs) - 3
+        ),
         plain=False,
     )
 
@@ -75,19 +138,66 @@ def _without_peers(bench: Bench, inputs: Inputs) -> None:
     task: list[Any] = [*texts, "--langs", "fr", "en", "--dictionary", inputs.dictionary()]
     for text, lang in zip(texts, ("fr", "en")):
         verb("train", text, "--lang", lang, "-o", at / f"{lang}.vec")
-    bench.compare("python -c 'import torch'", "", lambda _: python("-c", "import torch"), plain=False)
-    bench.compare("ble-torch --help", "", lambda _: python("-m", "ble_torch", "--help"), plain=False)
+    bench.compare(
+        "python -c 'import torch'", "", lambda _: python("-c", "import torch"), plain=False
+    )
+    bench.compare(
+        "ble-torch --help", "", lambda _: python("-m", "ble_torch", "--help"), plain=False
+    )
     for case, line in {
-        "sa": ["extract", *task, "--terms", gold, "--method", "sa", "--no-cache", "-o", at / "sa.tsv"],
-        "fusion, a second query": ["extract", *task, "--terms", gold, "--cache", at / "cache", "-o", at / "fusion.tsv"],
+        "sa": [
+            "extract",
+            *task,
+            "--terms",
+            gold,
+            "--method",
+            "sa",
+            "--no-cache",
+            "-o",
+            at / "sa.tsv",
+        ],
+        "fusion, a second query": [
+            "extract",
+            *task,
+            "--terms",
+            gold,
+            "--cache",
+            at / "cache",
+            "-o",
+            at / "fusion.tsv",
+        ],
         "two rankings": ["evaluate", at / "sa.tsv", at / "fusion.tsv", "--gold", gold],
         "a report": ["export", at / "fusion.tsv", "-o", at / "report.html"],
-        "100 dimensions": ["align", at / "fr.vec", at / "en.vec", "--dictionary", inputs.dictionary(), "-o", at / "model"],
+        "100 dimensions": [
+            "align",
+            at / "fr.vec",
+            at / "en.vec",
+            "--dictionary",
+            inputs.dictionary(),
+            "-o",
+            at / "model",
+        ],
         "one word": ["translate", at / "model", "vent"],
         "support 5": ["mine", texts[1], "--lang", "en", "--min-support", 5, "-o", at / "sets.txt"],
-        "500,000 general words": ["select", inputs.text("general"), "--like", texts[1], "--lang", "en", "--words", "500k", "-o", at / "near"],
+        "500,000 general words": [
+            "select",
+            inputs.text("general"),
+            "--like",
+            texts[1],
+            "--lang",
+            "en",
+            "--words",
+            "500k",
+            "-o",
+            at / "near",
+        ],
         "paper 1's Table 2": ["experiment", *task, "--gold", gold, "--tables", "1.2", "--no-cache"],
-    }.items():  # fmt: skip
+    }.items():
         if "second" in case:
             verb(*line)
-        bench.compare(f"ble-torch {line[0]}", f"{inputs.label(name)}, {case}", lambda device, line=line: verb(*line, device=device), plain=False)  # type: ignore[misc]
+        bench.compare(
+            f"ble-torch {line[0]}",
+            f"{inputs.label(name)}, {case}",
+            partial(_on, line),
+            plain=False,
+        )

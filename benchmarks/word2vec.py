@@ -17,8 +17,17 @@ from benchmarks.inputs import Inputs
 
 
 def gensim_options(model: str, loss: str, dim: int, window: int, epochs: int) -> dict[str, int]:
-    losses = {"sg": int(model == "skipgram"), "hs": int(loss != "ns"), "negative": 5 * (loss != "hs")}
-    return losses | {"vector_size": dim, "window": window, "epochs": epochs, "workers": torch.get_num_threads()}
+    losses = {
+        "sg": int(model == "skipgram"),
+        "hs": int(loss != "ns"),
+        "negative": 5 * (loss != "hs"),
+    }
+    return losses | {
+        "vector_size": dim,
+        "window": window,
+        "epochs": epochs,
+        "workers": torch.get_num_threads(),
+    }
 
 
 def run(bench: Bench, inputs: Inputs) -> None:
@@ -28,9 +37,22 @@ def run(bench: Bench, inputs: Inputs) -> None:
     for model in "cbow", "skipgram":
         for loss in "ns", "hs", "both":
             for dim, window in sizes if loss != "both" else [(100, 10)]:
-                _case(bench, inputs, corpus, path, {"model": model, "loss": loss, "dim": dim, "window": window})
+                _case(
+                    bench,
+                    inputs,
+                    corpus,
+                    path,
+                    {"model": model, "loss": loss, "dim": dim, "window": window},
+                )
     _case(bench, inputs, corpus, path, {"model": "cbow", "loss": "ns", "dim": 100, "window": 10})
-    _case(bench, inputs, corpus, path, {"model": "skipgram", "loss": "ns", "dim": 100, "window": 5}, subwords=True)
+    _case(
+        bench,
+        inputs,
+        corpus,
+        path,
+        {"model": "skipgram", "loss": "ns", "dim": 100, "window": 5},
+        subwords=True,
+    )
 
 
 @cache
@@ -39,7 +61,14 @@ def _word_counts(path: Path) -> dict[str, int]:
     return dict(zip(vocab.terms, vocab.counts.tolist()))
 
 
-def _case(bench: Bench, inputs: Inputs, corpus: ble.Corpus, path: Path, options: dict[str, Any], subwords: bool = False) -> None:
+def _case(
+    bench: Bench,
+    inputs: Inputs,
+    corpus: ble.Corpus,
+    path: Path,
+    options: dict[str, Any],
+    subwords: bool = False,
+) -> None:
     def gensim() -> Any:
         from gensim.models import FastText, Word2Vec
 
@@ -54,7 +83,9 @@ def _case(bench: Bench, inputs: Inputs, corpus: ble.Corpus, path: Path, options:
         "{}, {dim} dimensions, window {window}".format(inputs.label("general"), **options),
         lambda device: ble.word2vec(corpus, **options, epochs=1, subwords=subwords, device=device),
         {"gensim": gensim},
-        lambda ours, theirs: set(ours.vocab.terms) == set(theirs.index_to_key) and np.isfinite(theirs.vectors).all(),
+        lambda ours, theirs: (
+            set(ours.vocab.terms) == set(theirs.index_to_key) and np.isfinite(theirs.vectors).all()
+        ),
         plain=options["loss"] == "ns" and options["window"] == 5 and not subwords,
         items=corpus.size,
         least_bytes=corpus.size * options["dim"] * 4 * 6,  # three rows, read and written

@@ -14,9 +14,9 @@ from ble_torch.core.seeds import Seeds
 from ble_torch.core.vectors import Vectors
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import LEARNING_ROWS, Mapping, Projection
-from ble_torch.messages import InputError, log
-from ble_torch.ops.similarity import hubness, top_k
+from ble_torch.messages import log
 from ble_torch.ops.runtime import block_size
+from ble_torch.ops.similarity import hubness, top_k
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import StrPath
 
@@ -31,8 +31,12 @@ class MappedEmbedding(nn.Embedding):
     mean: Tensor
     matrix: Tensor
 
-    def __init__(self, vocab: Vocab, analyser: Analyser, weight: Tensor, projection: Projection, freeze: bool) -> None:
-        super().__init__(len(vocab) + 1, weight.shape[1], len(vocab), _weight=weight, _freeze=freeze)
+    def __init__(
+        self, vocab: Vocab, analyser: Analyser, weight: Tensor, projection: Projection, freeze: bool
+    ) -> None:
+        super().__init__(
+            len(vocab) + 1, weight.shape[1], len(vocab), _weight=weight, _freeze=freeze
+        )
         self.vocab, self.analyser = vocab, analyser
         for name, tensor in projection._asdict().items():
             self.register_buffer(name, tensor)
@@ -56,14 +60,22 @@ class BilingualEmbedding(nn.Module):
 
     target_hubness: Tensor
 
-    def __init__(self, source: MappedEmbedding, target: MappedEmbedding, target_hubness: Tensor) -> None:
+    def __init__(
+        self, source: MappedEmbedding, target: MappedEmbedding, target_hubness: Tensor
+    ) -> None:
         super().__init__()
         self.source, self.target = source, target
         self.register_buffer("target_hubness", target_hubness)
 
     @classmethod
     def align(
-        cls, x: Vectors, z: Vectors, dictionary: Lexicon | Sequence[Lexicon] = (), *, freeze: bool = True, **options: Any
+        cls,
+        x: Vectors,
+        z: Vectors,
+        dictionary: Lexicon | Sequence[Lexicon] = (),
+        *,
+        freeze: bool = True,
+        **options: Any,
     ) -> "BilingualEmbedding":
         """Map two spaces onto each other, with the options of `Mapping`.
 
@@ -77,14 +89,16 @@ class BilingualEmbedding(nn.Module):
         sides = []
         for vectors, projection in zip((x, z), Mapping(**options).fit(x.dense, z.dense, pairs)):
             weight = nn.functional.pad(normalize(projection(vectors.dense)), (0, 0, 0, 1)).detach()
-            sides.append(MappedEmbedding(vectors.vocab, vectors.analyser, weight, projection, freeze))
+            sides.append(
+                MappedEmbedding(vectors.vocab, vectors.analyser, weight, projection, freeze)
+            )
         model = cls(sides[0], sides[1], weight.new_zeros(len(z)))
         model.refresh()
         return model
 
     def forward(self, ids: Tensor, side: Side = "source") -> Tensor:
         """ids [...] -> vectors [..., D]."""
-        return {"source": self.source, "target": self.target}[side](ids)  # type: ignore[no-any-return]
+        return {"source": self.source, "target": self.target}[side](ids)
 
     @torch.no_grad()
     def refresh(self) -> None:
@@ -103,9 +117,13 @@ class BilingualEmbedding(nn.Module):
             scores, ids = top_k(torch.addmm(bias, block, z.T), top)
             for known, row, values in zip(block.any(1).tolist(), ids.tolist(), scores.tolist()):
                 found = zip(row if known else (), values)
-                rows.append([Candidate(self.target.vocab.forms[i], s) for i, s in found if s > -torch.inf])
+                rows.append(
+                    [Candidate(self.target.vocab.forms[i], s) for i, s in found if s > -torch.inf]
+                )
         reasons = {term: "has no vector" for term, row in zip(terms, rows) if not row}
-        return Ranking(dict(zip(terms, rows)), (self.source.analyser, self.target.analyser), reasons)
+        return Ranking(
+            dict(zip(terms, rows)), (self.source.analyser, self.target.analyser), reasons
+        )
 
     def save(self, path: StrPath) -> None:
         analysers = [str(side.analyser) for side in (self.source, self.target)]
@@ -121,5 +139,7 @@ class BilingualEmbedding(nn.Module):
         for name, analyser in zip(("source", "target"), meta["analysers"]):
             projection = Projection(*(tensors[f"{name}.{field}"] for field in Projection._fields))
             vocab, weight = Vocab.load(folder, name), tensors[f"{name}.weight"]
-            sides.append(MappedEmbedding(vocab, Analyser.parse(analyser), weight, projection, freeze))
+            sides.append(
+                MappedEmbedding(vocab, Analyser.parse(analyser), weight, projection, freeze)
+            )
         return cls(sides[0], sides[1], tensors["target_hubness"])

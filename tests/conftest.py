@@ -70,5 +70,6 @@ def world(tmp_path_factory):
     names = "source", "target", "general-source", "general-target"
     corpora = [ble.Corpus.build(folder / f"{name}.txt", pretokenized=True) for name in names]
     task = ble.Task(*corpora[:2], dictionary, general=corpora[2:])
-    inputs = f"{folder}/source.txt {folder}/target.txt --pretokenized --dictionary {folder}/dictionary.tsv"
+    inputs = f"{folder}/source.txt {folder}/target.txt --pretokenized"
+    inputs += f" --dictionary {folder}/dictionary.tsv"
     return SimpleNamespace(languages=languages, folder=folder, gold=gold, task=task, inputs=inputs)

@@ -53,7 +53,12 @@ def python(*arguments, check=True, input=None, **environment):
     """Runs Python in a process of its own."""
     environment = os.environ | {"PYTHONPATH": str(ROOT)} | environment
     done = subprocess.run(
-        [sys.executable, *map(str, arguments)], env=environment, input=input, capture_output=True, text=True, timeout=600
+        [sys.executable, *map(str, arguments)],
+        env=environment,
+        input=input,
+        capture_output=True,
+        text=True,
+        timeout=600,
     )
     assert not check or done.returncode == 0, done.stdout[-3000:] + done.stderr[-3000:]
     return done

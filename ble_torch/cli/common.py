@@ -22,7 +22,9 @@ Command = Callable[..., None]
 
 
 def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    return lambda command: functools.reduce(lambda f, option: option(f), reversed(decorators), command)
+    return lambda command: functools.reduce(
+        lambda f, option: option(f), reversed(decorators), command
+    )
 
 
 def size(text: str | int) -> int:
@@ -35,17 +37,25 @@ def size(text: str | int) -> int:
 
 output = click.option("-o", "--output", default="-", help="The extension picks the format.")
 folder_output = click.option("-o", "--output", required=True, metavar="FOLDER")
-pretokenized = click.option("--pretokenized", is_flag=True, help="Take white-space tokens as they are, a sentence a line.")
+pretokenized = click.option(
+    "--pretokenized", is_flag=True, help="Take white-space tokens as they are, a sentence a line."
+)
 text_options = options(
     click.option("--lang", help="The language of raw text, such as fr."),
     pretokenized,
 )
 pos = click.option(
-    "--pos", metavar="TAGS", callback=lambda _c, _p, tags: tuple(tags.upper().split(",")) if tags else (),
+    "--pos",
+    metavar="TAGS",
+    callback=lambda _c, _p, tags: tuple(tags.upper().split(",")) if tags else (),
     help="Of CoNLL-U input, keep these tags; the second paper keeps NOUN,PROPN,VERB.",
-)  # fmt: skip
+)
 cache_options = options(
-    click.option("--cache", metavar="FOLDER", help="Where to keep fitted models.  [default: ~/.cache/ble_torch]"),
+    click.option(
+        "--cache",
+        metavar="FOLDER",
+        help="Where to keep fitted models.  [default: ~/.cache/ble_torch]",
+    ),
     click.option("--no-cache", is_flag=True, help="Neither read nor write them."),
 )
 
@@ -63,7 +73,9 @@ class Run:
         """Under torchrun, every rank computes and the first one writes."""
         return os.environ.get("RANK", "0") == "0"
 
-    def corpus(self, path: str, lang: str | None, cache: Path | None = None, **reading: Any) -> "Corpus":
+    def corpus(
+        self, path: str, lang: str | None, cache: Path | None = None, **reading: Any
+    ) -> "Corpus":
         """A prepared corpus, or text to prepare: once, if there is a cache."""
         from ble_torch.core.cache import cached_corpus
 
@@ -75,16 +87,34 @@ def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
 
     def decorate(command: Command) -> Command:
         @options(
-            click.option("--device", help="cpu, cuda, cuda:1, ...  [default: CUDA where available]"),
+            click.option(
+                "--device", help="cpu, cuda, cuda:1, ...  [default: CUDA where available]"
+            ),
             click.option("--threads", type=click.IntRange(1), help="[default: all cores]"),
             click.option("--seed", type=click.IntRange(0), default=0),
-            click.option("--backend", type=click.Choice(["auto", "torch"]), default="auto", help="torch uses no fused kernel."),
-            click.option("--memory", type=size, metavar="SIZE", help="A budget such as 8G.  [default: most of what is free]"),
-            click.option("--deterministic", is_flag=True, help="Train slower, to get the same bytes from the same seed."),
+            click.option(
+                "--backend",
+                type=click.Choice(["auto", "torch"]),
+                default="auto",
+                help="torch uses no fused kernel.",
+            ),
+            click.option(
+                "--memory",
+                type=size,
+                metavar="SIZE",
+                help="A budget such as 8G.  [default: most of what is free]",
+            ),
+            click.option(
+                "--deterministic",
+                is_flag=True,
+                help="Train slower, to get the same bytes from the same seed.",
+            ),
             click.option("-q", "--quiet", is_flag=True, help="Print no progress, only warnings."),
         )
         @functools.wraps(command)
-        def run(device: str | None, threads: int | None, seed: int, quiet: bool, **given: Any) -> None:
+        def run(
+            device: str | None, threads: int | None, seed: int, quiet: bool, **given: Any
+        ) -> None:
             settings = {name: given.pop(name) for name in ("backend", "memory", "deterministic")}
             context = Run(device, threads, seed)
             show_messages(quiet or not context.writes)
@@ -95,7 +125,7 @@ def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
                     return
                 command(context, **given)
 
-        return run  # type: ignore[no-any-return]
+        return run
 
     return decorate
 
@@ -141,7 +171,9 @@ def _torch(run: Run, settings: dict[str, Any]) -> Iterator[None]:
     if together := int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized():
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        dist.init_process_group("nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2))
+        dist.init_process_group(
+            "nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2)
+        )
     with runtime.settings(**settings):
         yield
     if together:

@@ -16,11 +16,25 @@ FORMATS = ["txt", "html", "wet", "jsonl", "parquet", "conllu"]
 @click.argument("inputs", nargs=-1, required=True, type=Path)
 @common.text_options
 @common.folder_output
-@click.option("--format", type=click.Choice(FORMATS), help="For standard input, or files without the usual extension.")
+@click.option(
+    "--format",
+    type=click.Choice(FORMATS),
+    help="For standard input, or files without the usual extension.",
+)
 @click.option("--text-field", default="text", help="Of JSON Lines and Parquet.")
 @common.pos
-@click.option("--dedupe/--no-dedupe", default=None, help="Drop repeated paragraphs.  [default: in crawl formats]")
-@click.option("--max-forms", type=common.size, default="5M", metavar="N", help="Distinct written forms to keep; the rarest go.")
+@click.option(
+    "--dedupe/--no-dedupe",
+    default=None,
+    help="Drop repeated paragraphs.  [default: in crawl formats]",
+)
+@click.option(
+    "--max-forms",
+    type=common.size,
+    default="5M",
+    metavar="N",
+    help="Distinct written forms to keep; the rarest go.",
+)
 @click.option("--skip-damaged", is_flag=True, help="Count unreadable files, instead of stopping.")
 @computes(uses_torch=False)
 def prepare(run: Run, inputs: tuple[Path, ...], output: str, **options: Any) -> None:
@@ -32,38 +46,80 @@ def prepare(run: Run, inputs: tuple[Path, ...], output: str, **options: Any) -> 
 
 @click.command()
 @click.argument("general")
-@click.option("--like", metavar="CORPUS", help="The specialised corpus. Without it, the sample is random.")
-@click.option("--words", type=common.size, required=True, metavar="N", help="Content words to keep, such as 50M.")
+@click.option(
+    "--like", metavar="CORPUS", help="The specialised corpus. Without it, the sample is random."
+)
+@click.option(
+    "--words",
+    type=common.size,
+    required=True,
+    metavar="N",
+    help="Content words to keep, such as 50M.",
+)
 @common.text_options
 @common.folder_output
 @computes()
-def select(run: Run, general: str, like: str | None, words: int, lang: str | None, pretokenized: bool, output: str) -> None:
+def select(
+    run: Run,
+    general: str,
+    like: str | None,
+    words: int,
+    lang: str | None,
+    pretokenized: bool,
+    output: str,
+) -> None:
     """Keep the part of a large corpus that is closest to a specialised one."""
     from ble_torch.core import selection
 
     if run.writes:
         crawl = run.corpus(general, lang, pretokenized=pretokenized)
-        own = run.corpus(like, crawl.lang, pretokenized=crawl.analyser.pretokenized) if like else None
-        log.info(f"{output}: {selection.select(crawl, own, words, output, device=run.device, seed=run.seed)}")
+        own = (
+            run.corpus(like, crawl.lang, pretokenized=crawl.analyser.pretokenized) if like else None
+        )
+        chosen = selection.select(crawl, own, words, output, device=run.device, seed=run.seed)
+        log.info(f"{output}: {chosen}")
 
 
 @click.command()
 @click.argument("source")
 @common.text_options
 @common.pos
-@click.option("--min-support", type=click.FloatRange(0, min_open=True), required=True, help="A count, or a share if below 1.")
+@click.option(
+    "--min-support",
+    type=click.FloatRange(0, min_open=True),
+    required=True,
+    help="A count, or a share if below 1.",
+)
 @click.option("--max-support", type=click.FloatRange(0, min_open=True))
-@click.option("--unit", type=click.Choice(["sentence", "paragraph", "document"]), default="sentence", help="A corpus's transactions.")
+@click.option(
+    "--unit",
+    type=click.Choice(["sentence", "paragraph", "document"]),
+    default="sentence",
+    help="A corpus's transactions.",
+)
 @click.option("--rules", is_flag=True, help="Write rules, as 'a b -> c (support, confidence)'.")
 @click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.0)
-@click.option("--max-premise", type=click.IntRange(1), help="Items in a premise.  [default: any number]")
-@click.option("--limit", type=common.size, default="10M", metavar="N", help="Stop at this many closed sets.")
+@click.option(
+    "--max-premise", type=click.IntRange(1), help="Items in a premise.  [default: any number]"
+)
+@click.option(
+    "--limit", type=common.size, default="10M", metavar="N", help="Stop at this many closed sets."
+)
 @common.output
 @computes()
 def mine(
-    run: Run, source: str, min_support: float, max_support: float | None, unit: str, rules: bool,
-    min_confidence: float, max_premise: int | None, limit: int, output: str, **reading: Any,
-) -> None:  # fmt: skip
+    run: Run,
+    source: str,
+    min_support: float,
+    max_support: float | None,
+    unit: str,
+    rules: bool,
+    min_confidence: float,
+    max_premise: int | None,
+    limit: int,
+    output: str,
+    **reading: Any,
+) -> None:
     """Mine closed itemsets or rules from a corpus or a FIMI .dat file."""
     from itertools import chain
 
@@ -91,7 +147,9 @@ def mine(
     closed = closed_itemsets(items, offsets, least, None if rules else most, limit)
     log.info(f"{len(closed):,} closed sets in {len(offsets) - 1:,} transactions")
     if rules:
-        lines = itemsets.rule_lines(chain(*association_rules(closed, min_confidence, most, max_premise)), names)
+        lines = itemsets.rule_lines(
+            chain(*association_rules(closed, min_confidence, most, max_premise)), names
+        )
     else:
         lines = itemsets.itemset_lines(closed, names)
     if run.writes:

@@ -1,5 +1,6 @@
 """The demo: the main job on real text, with nothing to set up."""
 
+import itertools
 import time
 
 import click
@@ -11,7 +12,9 @@ HELD_OUT = 150
 
 
 @click.command()
-@click.option("--generated", is_flag=True, help="Use a made-up pair of languages, and download nothing.")
+@click.option(
+    "--generated", is_flag=True, help="Use a made-up pair of languages, and download nothing."
+)
 @click.option("-o", "--output", help="Also write the ranking, such as report.html.")
 @computes()
 def demo(run: Run, generated: bool, output: str | None) -> None:
@@ -24,7 +27,10 @@ def demo(run: Run, generated: bool, output: str | None) -> None:
 
     clock = [time.perf_counter()]
     try:
-        log.info("fetching about 6 MB of Debian packages, unless they are cached" * (not generated) or "generating text")
+        log.info(
+            "fetching about 6 MB of Debian packages, unless they are cached" * (not generated)
+            or "generating text"
+        )
         folder = None if generated else debian.fetch(default_folder() / "demo")
     except (InputError, OSError) as error:
         click.echo(f"No real text: {error}. Running on a generated pair of languages instead.")
@@ -36,16 +42,27 @@ def demo(run: Run, generated: bool, output: str | None) -> None:
         lexicons[0] = lexicons[0].swapped()  # eng-fra
     else:
         languages = Languages()
-        source, target = (ble.Corpus.build(languages.sentences(side, 100_000), pretokenized=True) for side in (0, 1))
+        source, target = (
+            ble.Corpus.build(languages.sentences(side, 100_000), pretokenized=True)
+            for side in (0, 1)
+        )
         lexicons = [languages.lexicon]
     task = ble.Task(source, target, lexicons, device=run.device, seed=run.seed)
     clock.append(time.perf_counter())
 
     held_out = set(training_words(task)[: 3 * HELD_OUT : 3].tolist())
     forms = [vocab.forms for vocab in task.vocabs]
-    gold = ble.Lexicon((forms[0][a], forms[1][b]) for a, b in task.pairs().tolist() if a in held_out)
-    click.echo(f"{source.size:,} and {target.size:,} content words; {len(held_out)} domain terms are taken out of the dictionary.\n")
-    rankings = {method: ble.extract(task, gold.sources, method, hold_out=True, explain=method == "fusion") for method in ("sa", "fusion")}
+    gold = ble.Lexicon(
+        (forms[0][a], forms[1][b]) for a, b in task.pairs().tolist() if a in held_out
+    )
+    click.echo(
+        f"{source.size:,} and {target.size:,} content words; "
+        f"{len(held_out)} domain terms are taken out of the dictionary.\n"
+    )
+    rankings = {
+        method: ble.extract(task, gold.sources, method, hold_out=True, explain=method == "fusion")
+        for method in ("sa", "fusion")
+    }
     clock.append(time.perf_counter())
 
     for term in gold.sources[:: max(1, len(held_out) // 15)]:
@@ -54,8 +71,15 @@ def demo(run: Run, generated: bool, output: str | None) -> None:
     click.echo()
     for method, ranking in rankings.items():
         scores = ble.evaluate(ranking, gold)
-        click.echo(f"  {method:7} MAP {scores.map:.1f}, on non-cognates {scores.non_cognate_map or 0:.1f}; P@1 {scores.precision(1):.1f}")
-    fetching, preparing, ranking_time = (b - a for a, b in zip(clock, clock[1:]))
-    click.echo(f"\nOn {task.device}: fetching {fetching:.1f} s, preparing {preparing:.1f} s, training and ranking {ranking_time:.1f} s.")
+        click.echo(
+            f"  {method:7} MAP {scores.map:.1f}, "
+            f"on non-cognates {scores.non_cognate_map or 0:.1f}; "
+            f"P@1 {scores.precision(1):.1f}"
+        )
+    fetching, preparing, ranking_time = (b - a for a, b in itertools.pairwise(clock))
+    click.echo(
+        f"\nOn {task.device}: fetching {fetching:.1f} s, preparing {preparing:.1f} s, "
+        f"training and ranking {ranking_time:.1f} s."
+    )
     if output:
         ble.write(rankings["fusion"], output, curve=ble.evaluate(rankings["fusion"], gold).curve())

@@ -17,37 +17,89 @@ if TYPE_CHECKING:
 Pair = tuple[str, str]
 task_options = common.options(
     click.argument("corpora", nargs=2, metavar="SOURCE TARGET"),
-    click.option("--langs", nargs=2, metavar="SOURCE TARGET", help="Such as fr en; prepared corpora know theirs."),
-    click.option("--dictionary", multiple=True, metavar="FILE", help="In either direction; may be repeated."),
-    click.option("--general", nargs=2, multiple=True, metavar="SOURCE TARGET", help="General corpora; may be repeated."),
-    click.option("--min-count", type=click.IntRange(1), help="Of queries and candidates.  [default: 5; less in a tiny corpus]"),
+    click.option(
+        "--langs",
+        nargs=2,
+        metavar="SOURCE TARGET",
+        help="Such as fr en; prepared corpora know theirs.",
+    ),
+    click.option(
+        "--dictionary", multiple=True, metavar="FILE", help="In either direction; may be repeated."
+    ),
+    click.option(
+        "--general",
+        nargs=2,
+        multiple=True,
+        metavar="SOURCE TARGET",
+        help="General corpora; may be repeated.",
+    ),
+    click.option(
+        "--min-count",
+        type=click.IntRange(1),
+        help="Of queries and candidates.  [default: 5; less in a tiny corpus]",
+    ),
     common.pretokenized,
     common.pos,
     common.cache_options,
 )
 output_options = common.options(
     common.output,
-    click.option("--format", type=click.Choice(["tsv", "csv", "jsonl", "xlsx", "html", "tbx", "omegat", "deepl"])),
-    click.option("--min-confidence", type=click.FloatRange(0, 1), default=0.8, help="Of a glossary's unreviewed pairs."),
+    click.option(
+        "--format",
+        type=click.Choice(["tsv", "csv", "jsonl", "xlsx", "html", "tbx", "omegat", "deepl"]),
+    ),
+    click.option(
+        "--min-confidence",
+        type=click.FloatRange(0, 1),
+        default=0.8,
+        help="Of a glossary's unreviewed pairs.",
+    ),
 )
-langs_option = click.option("--langs", nargs=2, metavar="SOURCE TARGET", help="For a ranking that does not name its languages.")
+langs_option = click.option(
+    "--langs",
+    nargs=2,
+    metavar="SOURCE TARGET",
+    help="For a ranking that does not name its languages.",
+)
 
 
 def open_task(
-    run: Run, corpora: Pair, langs: Pair | None, dictionary: tuple[str, ...], general: tuple[Pair, ...],
-    min_count: int | None, pretokenized: bool, pos: tuple[str, ...], cache: str | None, no_cache: bool,
-) -> "tuple[Task, dict[str, tuple[Corpus, Corpus]]]":  # fmt: skip
+    run: Run,
+    corpora: Pair,
+    langs: Pair | None,
+    dictionary: tuple[str, ...],
+    general: tuple[Pair, ...],
+    min_count: int | None,
+    pretokenized: bool,
+    pos: tuple[str, ...],
+    cache: str | None,
+    no_cache: bool,
+) -> "tuple[Task, dict[str, tuple[Corpus, Corpus]]]":
     """The task without general corpora, and those by name."""
     from ble_torch.core.task import Task
     from ble_torch.formats.lexicons import read_lexicon
 
     folder = common.cache_folder(cache, no_cache)
     lexicons = [read_lexicon(path, langs) for path in dictionary]
-    own = [run.corpus(path, lang, folder, pretokenized=pretokenized, pos=pos) for path, lang in zip(corpora, langs or (None, None))]
-    task = Task(*own, dictionary=lexicons, device=run.device, seed=run.seed, min_count=min_count, cache=folder)  # type: ignore[misc]
+    own = [
+        run.corpus(path, lang, folder, pretokenized=pretokenized, pos=pos)
+        for path, lang in zip(corpora, langs or (None, None))
+    ]
+    task = Task(
+        own[0],
+        own[1],
+        dictionary=lexicons,
+        device=run.device,
+        seed=run.seed,
+        min_count=min_count,
+        cache=folder,
+    )
     generals = {}
     for pair in general:
-        source, target = (run.corpus(path, like.lang, folder, pretokenized=like.analyser.pretokenized, pos=pos) for path, like in zip(pair, own))
+        source, target = (
+            run.corpus(path, like.lang, folder, pretokenized=like.analyser.pretokenized, pos=pos)
+            for path, like in zip(pair, own)
+        )
         path = Path(pair[0]).resolve()
         name = path.name.partition(".")[0]
         name = path.parent.name if name == own[0].lang else name
@@ -57,17 +109,33 @@ def open_task(
 
 @click.command()
 @task_options
-@click.option("--terms", metavar="FILE", help="One a line, or a table's first column.  [default: the domain's own]")
-@click.option("--max-terms", type=click.IntRange(1), default=1000, help="How many to choose, without --terms.")
+@click.option(
+    "--terms",
+    metavar="FILE",
+    help="One a line, or a table's first column.  [default: the domain's own]",
+)
+@click.option(
+    "--max-terms", type=click.IntRange(1), default=1000, help="How many to choose, without --terms."
+)
 @click.option("--method", default="fusion", metavar="NAME[:OPTION=VALUE,...]")
 @click.option("--top", type=click.IntRange(1), help="[default: 200 with --terms, else 10]")
-@click.option("--hold-out", is_flag=True, help="Remove the terms from the dictionary first, to evaluate.")
+@click.option(
+    "--hold-out", is_flag=True, help="Remove the terms from the dictionary first, to evaluate."
+)
 @output_options
 @computes()
 def extract(
-    run: Run, terms: str | None, max_terms: int, method: str, top: int | None, hold_out: bool,
-    output: str, format: str | None, min_confidence: float, **inputs: Any,
-) -> None:  # fmt: skip
+    run: Run,
+    terms: str | None,
+    max_terms: int,
+    method: str,
+    top: int | None,
+    hold_out: bool,
+    output: str,
+    format: str | None,
+    min_confidence: float,
+    **inputs: Any,
+) -> None:
     """Rank translations for a domain's terms.
 
     Methods: fusion; sa gsa ssa; cbow sg concat, each also with g or s in front; ar mr cv+ar cv+mr
@@ -81,7 +149,9 @@ def extract(
     choose_format(output, RANKING_FORMATS, format)
     asked = ble.read_terms(terms, inputs["langs"]) if terms else None
     task, generals = open_task(run, **inputs)
-    ranking = ble.extract(task.beside(*generals.values()), asked, method, top, hold_out=hold_out, max_terms=max_terms)
+    ranking = ble.extract(
+        task.beside(*generals.values()), asked, method, top, hold_out=hold_out, max_terms=max_terms
+    )
     if run.writes:
         ble.write(ranking, output, format, min_confidence=min_confidence)
         log.info(f"answered {len(ranking) - len(ranking.reasons):,} of {len(ranking):,} terms")
@@ -93,7 +163,9 @@ def extract(
 @click.option("--json", "as_json", is_flag=True)
 @langs_option
 @computes(uses_torch=False)
-def evaluate(_: Run, rankings: tuple[str, ...], gold: str, as_json: bool, langs: Pair | None) -> None:
+def evaluate(
+    _: Run, rankings: tuple[str, ...], gold: str, as_json: bool, langs: Pair | None
+) -> None:
     """Score rankings against a gold list. Each later one is tested against the first."""
     import ble_torch as ble
     from ble_torch.evaluation.significance import paired_t_test
@@ -107,8 +179,11 @@ def evaluate(_: Run, rankings: tuple[str, ...], gold: str, as_json: bool, langs:
         click.echo(json.dumps(rows if len(rows) > 1 else rows[0], indent=1))
         return
     for row in rows:
+        low, high = row["interval"]
         precisions = "  ".join(f"P@{n} {row[f'p@{n}']:.1f}" for n in (1, 5, 10, 20))
-        click.echo("{}\n  MAP {:.1f} (95%: {:.1f} to {:.1f})  {}".format(row["ranking"], row["map"], *row["interval"], precisions))
+        click.echo(
+            f"{row['ranking']}\n  MAP {row['map']:.1f} (95%: {low:.1f} to {high:.1f})  {precisions}"
+        )
         if row["non_cognates"]:
             click.echo(f"  MAP {row['non_cognate_map']:.1f} on {row['non_cognates']} non-cognates")
         click.echo(f"  coverage {row['coverage']:.1f}% of {row['terms']} terms  {row['signature']}")
@@ -119,11 +194,19 @@ def evaluate(_: Run, rankings: tuple[str, ...], gold: str, as_json: bool, langs:
 @click.command()
 @task_options
 @click.option("--gold", required=True, metavar="FILE")
-@click.option("--tables", default="1.2,1.3,1.4,2.2,2.3,variants,fusion", help="1.2 is the first paper's Table 2.")
+@click.option(
+    "--tables",
+    default="1.2,1.3,1.4,2.2,2.3,variants,fusion",
+    help="1.2 is the first paper's Table 2.",
+)
 @click.option("--wordnet", default="", metavar="FOLDER")
-@click.option("-o", "--output", metavar="FOLDER", help="Also write Markdown, LaTeX, JSON and a plot here.")
+@click.option(
+    "-o", "--output", metavar="FOLDER", help="Also write Markdown, LaTeX, JSON and a plot here."
+)
 @computes()
-def experiment(run: Run, gold: str, tables: str, wordnet: str, output: str | None, **inputs: Any) -> None:
+def experiment(
+    run: Run, gold: str, tables: str, wordnet: str, output: str | None, **inputs: Any
+) -> None:
     """Run the papers' tables on your corpora. It resumes after an interruption."""
     import ble_torch as ble
     from ble_torch.evaluation.tables import as_json, curves, latex, markdown
@@ -137,7 +220,11 @@ def experiment(run: Run, gold: str, tables: str, wordnet: str, output: str | Non
         return
     click.echo(text := markdown(results))
     if output:
-        files = {"results.md": text, "results.tex": latex(results), "results.json": as_json(results)}
+        files = {
+            "results.md": text,
+            "results.tex": latex(results),
+            "results.json": as_json(results),
+        }
         files |= {"precision.svg": precision_plot(curves(results))} if curves(results) else {}
         Path(output).mkdir(parents=True, exist_ok=True)
         for name, content in files.items():
@@ -151,7 +238,15 @@ def experiment(run: Run, gold: str, tables: str, wordnet: str, output: str | Non
 @click.option("--gold", metavar="FILE", help="Adds the precision curve to an HTML report.")
 @langs_option
 @computes(uses_torch=False)
-def export(_: Run, ranking: str, output: str, format: str | None, min_confidence: float, gold: str | None, langs: Pair | None) -> None:
+def export(
+    _: Run,
+    ranking: str,
+    output: str,
+    format: str | None,
+    min_confidence: float,
+    gold: str | None,
+    langs: Pair | None,
+) -> None:
     """Turn a ranking or a reviewed sheet into another format.
 
     .tsv .csv .jsonl; .xlsx to review; .html to browse; glossaries as .tbx, .txt (OmegaT) or

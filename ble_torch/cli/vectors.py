@@ -14,7 +14,12 @@ from ble_torch.messages import log
 @click.argument("corpus")
 @common.text_options
 @click.option("--model", type=click.Choice(["cbow", "skipgram"]), default="cbow")
-@click.option("--loss", type=click.Choice(["ns", "hs", "both"]), default="ns", help="Negative sampling, hierarchical softmax, or both.")
+@click.option(
+    "--loss",
+    type=click.Choice(["ns", "hs", "both"]),
+    default="ns",
+    help="Negative sampling, hierarchical softmax, or both.",
+)
 @click.option("--dim", default=100)
 @click.option("--window", default=10)
 @click.option("--negative", default=5)
@@ -26,7 +31,9 @@ from ble_torch.messages import log
 @click.option("--checkpoint", metavar="FOLDER", help="Save progress here, and resume from it.")
 @common.output
 @computes()
-def train(run: Run, corpus: str, lang: str | None, pretokenized: bool, output: str, **options: Any) -> None:
+def train(
+    run: Run, corpus: str, lang: str | None, pretokenized: bool, output: str, **options: Any
+) -> None:
     """Train word2vec vectors, and write them as .vec, .bin or .glove."""
     from ble_torch.embeddings.trainer import word2vec
     from ble_torch.formats.output import VECTOR_FORMATS, choose_format, write
@@ -46,19 +53,45 @@ def train(run: Run, corpus: str, lang: str | None, pretokenized: bool, output: s
 @click.command()
 @click.argument("source")
 @click.argument("target")
-@click.option("--dictionary", multiple=True, metavar="FILE", help="Without one, identical strings are the start.")
-@click.option("--langs", nargs=2, metavar="SOURCE TARGET", help="Lemmatise look-ups, for vectors trained on raw text.")
-@click.option("--mapping", type=click.Choice(["orthogonal", "unconstrained", "whitened"]), default="orthogonal")
-@click.option("--normalise", type=click.Choice(["none", "unit", "unit+centre"]), default="unit+centre")
+@click.option(
+    "--dictionary",
+    multiple=True,
+    metavar="FILE",
+    help="Without one, identical strings are the start.",
+)
+@click.option(
+    "--langs",
+    nargs=2,
+    metavar="SOURCE TARGET",
+    help="Lemmatise look-ups, for vectors trained on raw text.",
+)
+@click.option(
+    "--mapping",
+    type=click.Choice(["orthogonal", "unconstrained", "whitened"]),
+    default="orthogonal",
+)
+@click.option(
+    "--normalise", type=click.Choice(["none", "unit", "unit+centre"]), default="unit+centre"
+)
 @click.option("--pairs", default=5000, help="The most frequent dictionary pairs to use.")
-@click.option("--self-learning", type=int, metavar="ROUNDS", help="[default: 0, or 5 with under 100 pairs]")
-@click.option("--limit", type=common.size, metavar="N", help="Read only the first vectors of each file.")
+@click.option(
+    "--self-learning", type=int, metavar="ROUNDS", help="[default: 0, or 5 with under 100 pairs]"
+)
+@click.option(
+    "--limit", type=common.size, metavar="N", help="Read only the first vectors of each file."
+)
 @common.folder_output
 @computes()
 def align(
-    run: Run, source: str, target: str, dictionary: tuple[str, ...], langs: tuple[str, str] | None,
-    limit: int | None, output: str, **options: Any,
-) -> None:  # fmt: skip
+    run: Run,
+    source: str,
+    target: str,
+    dictionary: tuple[str, ...],
+    langs: tuple[str, str] | None,
+    limit: int | None,
+    output: str,
+    **options: Any,
+) -> None:
     """Map two vector files into one space, and save the model."""
     from ble_torch.core import store
     from ble_torch.formats.lexicons import read_lexicon
@@ -72,9 +105,13 @@ def align(
     analysers = map(Analyser, langs) if langs else [Analyser(pretokenized=True)] * 2
     x, z = (
         replace(vectors, matrix=vectors.dense.to(pick_device(run.device)), analyser=analyser)
-        for vectors, analyser in zip((read_vectors(path, limit) for path in (source, target)), analysers)
+        for vectors, analyser in zip(
+            (read_vectors(path, limit) for path in (source, target)), analysers
+        )
     )
-    model = BilingualEmbedding.align(x, z, lexicons, **{k: v for k, v in options.items() if v is not None})
+    model = BilingualEmbedding.align(
+        x, z, lexicons, **{k: v for k, v in options.items() if v is not None}
+    )
     if run.writes:
         model.save(output)
         log.info(f"{output}: {len(x):,} source and {len(z):,} target terms")
@@ -88,7 +125,15 @@ def align(
 @click.option("--csls/--cosine", default=True)
 @common.output
 @computes()
-def translate(run: Run, model: str, words: tuple[str, ...], terms: str | None, top: int, csls: bool, output: str) -> None:
+def translate(
+    run: Run,
+    model: str,
+    words: tuple[str, ...],
+    terms: str | None,
+    top: int,
+    csls: bool,
+    output: str,
+) -> None:
     """Look words up in a model that align saved."""
     from ble_torch.formats.lexicons import read_terms
     from ble_torch.formats.output import write
@@ -99,4 +144,7 @@ def translate(run: Run, model: str, words: tuple[str, ...], terms: str | None, t
         raise click.UsageError("give some words, or --terms")
     asked = [*words, *(read_terms(terms) if terms else ())]
     if run.writes:
-        write(BilingualEmbedding.load(model).to(pick_device(run.device)).translate(asked, top, csls), output)
+        write(
+            BilingualEmbedding.load(model).to(pick_device(run.device)).translate(asked, top, csls),
+            output,
+        )

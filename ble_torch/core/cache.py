@@ -35,7 +35,9 @@ def entry(folder: StrPath, fingerprint: str) -> Path:
     return path
 
 
-def cached_corpus(folder: StrPath | None, path: StrPath, lang: str | None, workers: int | None, **reading: Any) -> Corpus:
+def cached_corpus(
+    folder: StrPath | None, path: StrPath, lang: str | None, workers: int | None, **reading: Any
+) -> Corpus:
     """Prepare text once; it is prepared again when its files change."""
     if folder is None or store.exists(path):
         return Corpus.build(path, lang, workers=workers, **reading)

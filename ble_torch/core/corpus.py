@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -72,7 +72,9 @@ class Corpus:
         folder. `dedupe` drops repeated paragraphs, by default in crawl formats only. `reading`
         takes `text_field`, `pos`, `format` and `skip_damaged`.
         """
-        items: Iterator[Any] = iter([Path(source)] if isinstance(source, str | os.PathLike) else source)
+        items: Iterator[Any] = iter(
+            [Path(source)] if isinstance(source, str | os.PathLike) else source
+        )
         head = list(islice(items, 1))
         paths = [*head, *items] if head and isinstance(head[0], os.PathLike) else []
         if len(paths) == 1 and store.exists(paths[0]):
@@ -96,8 +98,12 @@ class Corpus:
             if paths:
                 jobs = shards.scan_files(files, reader, work, workers or os.cpu_count() or 1)
             else:
-                lines = (item if isinstance(item, str) else " ".join(item) for item in chain(head, items))
-                shards.scan_texts((f"{line.rstrip()}\n" for line in lines), analyser, work, shards.EXCERPT)
+                lines = (
+                    item if isinstance(item, str) else " ".join(item) for item in chain(head, items)
+                )
+                shards.scan_texts(
+                    (f"{line.rstrip()}\n" for line in lines), analyser, work, shards.EXCERPT
+                )
                 jobs = [shards.Scanned(work, Counter())]
             with store.writing(target, "corpus", meta) as folder:
                 meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)
@@ -157,8 +163,10 @@ class Corpus:
         for part in self.parts:
             table = vocab.ids(part.vocab.terms).astype(np.int32)
             starts = np.arange(0, len(part.tokens), size)
-            cuts = np.unique([*np.searchsorted(part.offsets(unit), starts), len(part.offsets(unit)) - 1])
-            for first, last in list(zip(cuts, cuts[1:]))[share[0] :: share[1]]:
+            cuts = np.unique(
+                [*np.searchsorted(part.offsets(unit), starts), len(part.offsets(unit)) - 1]
+            )
+            for first, last in list(pairwise(cuts))[share[0] :: share[1]]:
                 offsets = part.offsets(unit)[first : last + 1]
                 tokens = table[part.tokens[offsets[0] : offsets[-1]]]
                 offsets = offsets - offsets[0]
@@ -167,7 +175,9 @@ class Corpus:
 
     def __add__(self, other: "Corpus") -> "Corpus":
         if self.analyser != other.analyser:
-            raise InputError(f"cannot join corpora analysed as {self.analyser} and {other.analyser}")
+            raise InputError(
+                f"cannot join corpora analysed as {self.analyser} and {other.analyser}"
+            )
         return Corpus(self.parts + other.parts, self.analyser)
 
     def __len__(self) -> int:

@@ -33,7 +33,9 @@ def count_windows(
                 growth = max(1, corpus.size / len(tokens)) ** 0.5
             total = counts if total is None else total + counts
             expected = min(len(counts.values) * growth, len(counts) * len(vocab))
-            runtime.require(int(ENTRY_BYTES * max(expected, len(total.values))), device, "counting", REMEDY)
+            runtime.require(
+                int(ENTRY_BYTES * max(expected, len(total.values))), device, "counting", REMEDY
+            )
             growth = 1.0
             bar.update(len(tokens))
     if world == 1 and total is not None:

@@ -22,7 +22,9 @@ class Excerpt:
         self.lines = "".join(file.read_bytes().decode() for file in files).split("\n")
         self.corpus, scanner = corpus, Scanner(corpus.analyser)
         step = max(1, BLOCK * len(self.lines) // sum(map(len, self.lines)))
-        blocks = ("\n".join(self.lines[i : i + step]) + "\n" for i in range(0, len(self.lines), step))
+        blocks = (
+            "\n".join(self.lines[i : i + step]) + "\n" for i in range(0, len(self.lines), step)
+        )
         self.stream = np.concatenate([scanner.scan(block) for block in blocks])
         self.forms = list(scanner.forms)
         self.form_terms = corpus.vocab.ids(map(corpus.analyser.key, self.forms))
@@ -45,16 +47,20 @@ class Excerpt:
         for key in keys:
             words = self.corpus.vocab.ids([key] if key in self.corpus.vocab else key.split())
             rarest = int(words.argmax()) if len(words) and words.min() >= 0 else None
-            starts = order[:0] if rarest is None else order[slice(*bounds[words[rarest] :][:2])] - rarest
+            starts = (
+                order[:0] if rarest is None else order[slice(*bounds[words[rarest] :][:2])] - rarest
+            )
             if len(words) > 1:
                 starts = starts[(starts >= 0) & (starts <= len(self.terms) - len(words))]
-                starts = starts[(self.terms[starts[:, None] + np.arange(len(words))] == words).all(1)]
+                starts = starts[
+                    (self.terms[starts[:, None] + np.arange(len(words))] == words).all(1)
+                ]
                 starts = starts[sentences[starts] == sentences[starts + len(words) - 1]]
             found.append(starts)
         return found
 
     def examples(self, keys: list[str]) -> list[str]:
-        """For each term, a sentence of a comfortable length that uses it; empty if there is none."""
+        """For each term, a sentence of a comfortable length that uses it, if there is one."""
         ends = np.flatnonzero(self.stream < len(MARKS))
         lines = np.flatnonzero((self.stream == PARAGRAPH) | (self.stream == DOCUMENT))
         lengths = np.diff(ends, prepend=-1)
@@ -66,7 +72,9 @@ class Excerpt:
                 continue
             place = places[np.abs(lengths[ends.searchsorted(places)] - 20).argmin()]
             line = lines.searchsorted(place)
-            earlier = ends.searchsorted(place) - (ends.searchsorted(lines[line - 1]) + 1 if line else 0)
+            earlier = ends.searchsorted(place) - (
+                ends.searchsorted(lines[line - 1]) + 1 if line else 0
+            )
             examples.append(_sentence(self.lines[line], earlier, self.forms[self.stream[place]]))
         return examples
 
@@ -74,7 +82,19 @@ class Excerpt:
 def _sentence(line: str, number: int, form: str) -> str:
     """A line's sentence by its number, cut down to the surroundings of a form."""
     chunks = line.split()
-    cuts = [0, *(i + 1 for i, chunk in enumerate(chunks) if chunk[-1] in ".!?…'\"’”»)]" and ends_sentence(chunk)), len(chunks)]
+    cuts = [
+        0,
+        *(
+            i + 1
+            for i, chunk in enumerate(chunks)
+            if chunk[-1] in ".!?…'\"’”»)]" and ends_sentence(chunk)
+        ),
+        len(chunks),
+    ]
     text = " ".join(chunks[slice(*cuts[number : number + 2])]) if number < len(cuts) - 1 else line
     start = max(0, min(text.find(form) - LONGEST_EXAMPLE // 2, len(text) - LONGEST_EXAMPLE))
-    return "…" * (start > 0) + text[start : start + LONGEST_EXAMPLE] + "…" * (start + LONGEST_EXAMPLE < len(text))
+    return (
+        "…" * (start > 0)
+        + text[start : start + LONGEST_EXAMPLE]
+        + "…" * (start + LONGEST_EXAMPLE < len(text))
+    )

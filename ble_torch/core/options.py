@@ -20,7 +20,9 @@ class Options:
         for option in fields(self):
             name, value = option.name, getattr(self, option.name)
             if get_origin(option.type) is Literal and value not in get_args(option.type):
-                raise InputError(f"{name} is one of {', '.join(get_args(option.type))}, not '{value}'")
+                raise InputError(
+                    f"{name} is one of {', '.join(get_args(option.type))}, not '{value}'"
+                )
             if bounds := option.metadata.get("range"):
                 least, most = bounds
                 if not least <= value <= most:
@@ -32,7 +34,11 @@ class Options:
         names = []
         for option in fields(self):
             value = getattr(self, option.name)
-            nested = [x for x in (value if isinstance(value, tuple) else [value]) if isinstance(x, Options)]
+            nested = [
+                x
+                for x in (value if isinstance(value, tuple) else [value])
+                if isinstance(x, Options)
+            ]
             names += [name for x in nested for name in x.names()] if nested else [option.name]
         return list(dict.fromkeys(names))
 
@@ -51,5 +57,7 @@ class Options:
                 try:
                     values[name] = _TRUTH[text.lower()] if kind is bool else kind(text)
                 except (KeyError, ValueError):
-                    raise InputError(f"{name} must be of type {kind.__name__}, not '{text}'") from None
+                    raise InputError(
+                        f"{name} must be of type {kind.__name__}, not '{text}'"
+                    ) from None
         return replace(self, **values)

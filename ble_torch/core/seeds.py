@@ -34,7 +34,10 @@ class Seeds:
         written = [pair for lexicon in oriented for pair in lexicon]
         keys = _keys(written, source, target)
         # "au vent" comes down to "vent", but says nothing of it unless there is no plain entry.
-        plain = [all((" " in a) <= (" " in b) for a, b in zip(*both)) if " " in "".join(both[0]) else True for both in zip(written, keys)]
+        plain = [
+            (" " not in a or " " in x) and (" " not in b or " " in y)
+            for (a, b), (x, y) in zip(written, keys)
+        ]
         known = {key[0] for key in compress(keys, plain)}
         kept = [is_plain or key[0] not in known for key, is_plain in zip(keys, plain)]
         seeds = cls(list(compress(written, kept)), list(compress(keys, kept)))
@@ -72,7 +75,9 @@ class Seeds:
 
     def without(self, sources: Container[str]) -> "Seeds":
         kept = [source not in sources for source in self.columns[0]]
-        return Seeds(list(compress(self.written, kept)), list(compress(self.keys, kept)), self.scarce)
+        return Seeds(
+            list(compress(self.written, kept)), list(compress(self.keys, kept)), self.scarce
+        )
 
     def plus(self, keys: list[Pair]) -> "Seeds":
         return Seeds(self.written + keys, self.keys + keys, self.scarce)

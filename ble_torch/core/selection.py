@@ -47,8 +47,14 @@ def select(
         for tokens, offsets in progress("selecting", general.blocks(vocab, 1 << 22, "paragraph")):
             if like:
                 ends = torch.from_numpy(offsets).to(device)
-                running = torch.nn.functional.pad(merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0))
-                scores = ((running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR)).sigmoid().cpu()
+                running = torch.nn.functional.pad(
+                    merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0)
+                )
+                scores = (
+                    ((running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR))
+                    .sigmoid()
+                    .cpu()
+                )
             else:
                 scores = torch.rand(len(offsets) - 1, generator=random)
             yield tokens, offsets, (scores * (BINS - 1)).long()
@@ -76,12 +82,21 @@ def select(
     def steps() -> Iterator[np.ndarray]:
         for tokens, places in chosen():
             ends = np.flatnonzero(np.diff(part.offsets().searchsorted(places, "right"), append=-1))
-            last = np.diff(part.offsets("paragraph").searchsorted(places[ends], "right"), append=-1) != 0
-            yield np.insert(table[tokens], ends + 1, np.where(last, -4, -2))  # a paragraph is a document
+            last = (
+                np.diff(part.offsets("paragraph").searchsorted(places[ends], "right"), append=-1)
+                != 0
+            )
+            yield np.insert(
+                table[tokens], ends + 1, np.where(last, -4, -2)
+            )  # a paragraph is a document
 
     tally = {"tokens:kept": size, "tokens:not selected": general.size - size}
     fingerprint = store.fingerprint(general.fingerprint, like and like.fingerprint, words, seed)
-    with store.writing(path, "corpus", {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally}) as folder:
+    with store.writing(
+        path,
+        "corpus",
+        {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally},
+    ) as folder:
         new.save(folder)
         write_units(steps(), folder)
         (folder / "excerpt.txt").write_text("\n")

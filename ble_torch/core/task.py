@@ -2,7 +2,7 @@
 
 import copy
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import reduce
+from functools import partial, reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -55,7 +55,7 @@ class Task:
 
         sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
         self.seeds = Seeds.fit(dictionary, *sides)
-        self.unions = self.beside(general).unions if general else self.corpora
+        self.unions = (source + general[0], target + general[1]) if general else self.corpora
 
     @property
     def dictionary(self) -> Lexicon:
@@ -97,7 +97,9 @@ class Task:
 
     def beside(self, *generals: tuple[Corpus, Corpus]) -> "Task":
         """The task with these general corpora, and no others."""
-        return self.but(unions=tuple(reduce(Corpus.__add__, side) for side in zip(self.corpora, *generals)))
+        return self.but(
+            unions=tuple(reduce(Corpus.__add__, side) for side in zip(self.corpora, *generals))
+        )
 
     def on(self, corpora: tuple[Corpus, Corpus]) -> "Task":
         """The task on other corpora, whose terms become the queries and candidates."""
@@ -120,13 +122,23 @@ class Task:
         """Compute something the first time that this task, or a copy of it, asks for `key`."""
         if key not in self._memo:
             self._memo[key] = compute()
-        return self._memo[key]  # type: ignore[no-any-return]
+        return self._memo[key]
+
+    def both(self, name: str, compute: "Callable[[Task, int], T]") -> list[T]:
+        """`once` for each side, of something that depends on that side's terms alone."""
+        return [self.once((name, self.vocabs[s]), partial(compute, self, s)) for s in SIDES]
 
     def stored(self, key: Hashable, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
         """Like `once`, but kept in the cache folder too. The key must name every input."""
 
         def fetch() -> dict[str, Tensor]:
-            tensors = cached_tensors(self.cache, store.fingerprint(key, self.seed, self.device.type, runtime.current()._replace(memory=None)), compute)
+            tensors = cached_tensors(
+                self.cache,
+                store.fingerprint(
+                    key, self.seed, self.device.type, runtime.current()._replace(memory=None)
+                ),
+                compute,
+            )
             return {name: tensor.to(self.device) for name, tensor in tensors.items()}
 
         return self.once(key, fetch)

@@ -62,7 +62,10 @@ class Vocab:
         """The key of a term as a user wrote it. Case matters only where it tells terms apart."""
         key = analyser.term(text)
         if analyser.pretokenized and key not in self:
-            words = [word if word in self else self._caseless.get(fold(word), fold(word)) for word in key.split()]
+            words = [
+                word if word in self else self._caseless.get(fold(word), fold(word))
+                for word in key.split()
+            ]
             return self._caseless.get(fold(key).replace(" ", "_"), " ".join(words))
         return key
 

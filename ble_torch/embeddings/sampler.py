@@ -22,7 +22,13 @@ class Sampler:
     """
 
     def __init__(
-        self, corpus: Corpus, vocab: Vocab, sample: float, size: int, seed: int, device: torch.device
+        self,
+        corpus: Corpus,
+        vocab: Vocab,
+        sample: float,
+        size: int,
+        seed: int,
+        device: torch.device,
     ) -> None:
         self.parts, self.seed, self.device = corpus.parts, seed, device
         self.span = int(np.clip(corpus.size // 256, 1024, SPAN))
@@ -56,7 +62,9 @@ class Sampler:
         margins = TILE, (tiles + 1) * TILE - len(places)
         firsts = torch.zeros(len(places) + 1, dtype=torch.int32, device=self.device)
         firsts.index_fill_(0, torch.searchsorted(places, starts), 1)
-        reach = self._bits(len(places), random, torch.int16, 1024).mul_(window).bitwise_right_shift_(10)
+        reach = (
+            self._bits(len(places), random, torch.int16, 1024).mul_(window).bitwise_right_shift_(10)
+        )
         draws = self._bits(tiles * pool, random, torch.int32, len(self.noise))
         return Batch(
             words=pad(self.words.index_select(0, tokens.index_select(0, places)), margins),
@@ -79,7 +87,9 @@ class Sampler:
             self.order = epoch, np.array_split(order, self.batches)
         spans = self.order[1][index]
         arrays = [(part.tokens, part.offsets()) for part in self.parts]
-        text = torch.empty(len(spans) * self.span, dtype=torch.int32, pin_memory=self.device.type == "cuda")
+        text = torch.empty(
+            len(spans) * self.span, dtype=torch.int32, pin_memory=self.device.type == "cuda"
+        )
         starts, size = [], 0
         for span, part in zip(spans, np.searchsorted(self.first_spans, spans, "right") - 1):
             tokens, offsets = arrays[part]

@@ -63,7 +63,12 @@ def word2vec(
     training, device = Training(**options), runtime.pick_device(device)
     deterministic = deterministic or runtime.current().deterministic
     # Threads and atomic additions race, so a CPU then uses one thread and a GPU the tensor form.
-    with runtime.settings(backend="torch") if deterministic and device.type != "cpu" else nullcontext(), torch.no_grad():
+    with (
+        runtime.settings(backend="torch")
+        if deterministic and device.type != "cpu"
+        else nullcontext(),
+        torch.no_grad(),
+    ):
         trainer = Trainer(corpus, training, subwords, device, seed, deterministic)
         trainer.run(checkpoint, on_epoch)
         return trainer.vectors()
@@ -102,14 +107,18 @@ class Trainer:
         self.done = 0  # batches
         self.sums = torch.zeros(options.epochs, 2, dtype=torch.float64, device=device)
 
-    def run(self, checkpoint: StrPath | None, on_epoch: Callable[[int, float], None] | None) -> None:
+    def run(
+        self, checkpoint: StrPath | None, on_epoch: Callable[[int, float], None] | None
+    ) -> None:
         rank, world = ranks.share()
         if checkpoint:
             self._resume(checkpoint)
         batches, saved = self.sampler.batches, time.monotonic()
         total = batches * self.options.epochs
         words = self.corpus.size / batches
-        with progress("training", total=total, initial=self.done, unit="word", unit_scale=words) as bar:
+        with progress(
+            "training", total=total, initial=self.done, unit="word", unit_scale=words
+        ) as bar:
             while self.done < total:
                 epoch = self.done // batches
                 stop = min(self.done + world, (epoch + 1) * batches)
@@ -124,7 +133,11 @@ class Trainer:
                 self.done = stop
                 ended = stop % batches == 0
                 loss = self._checked_loss(epoch) if ended else None
-                if checkpoint and not rank and (ended or time.monotonic() - saved > CHECKPOINT_SECONDS):
+                if (
+                    checkpoint
+                    and not rank
+                    and (ended or time.monotonic() - saved > CHECKPOINT_SECONDS)
+                ):
                     self._save(checkpoint)
                     saved = time.monotonic()
                 if on_epoch and loss is not None:
@@ -143,18 +156,26 @@ class Trainer:
         options, size = self.options, len(self.vocab)
         words = np.arange(size, dtype=np.int32)[:, None]
         shared = len(self.pieces) if self.pieces else 0
-        bags = np.hstack([words + shared, self.pieces.of(self.vocab.terms)]) if self.pieces else words
+        bags = (
+            np.hstack([words + shared, self.pieces.of(self.vocab.terms)]) if self.pieces else words
+        )
         kinds = 2 if options.loss == "both" else 1  # then words and nodes take turns
         targets = [2 * kinds * words + 1] if options.loss != "hs" else []
         if options.loss != "ns":
             paths = huffman_paths(self.vocab.counts)
-            targets.append(np.where(paths < 0, -1, 2 * (kinds * (paths >> 1) + kinds - 1) + paths % 2))
+            targets.append(
+                np.where(paths < 0, -1, 2 * (kinds * (paths >> 1) + kinds - 1) + paths % 2)
+            )
         width = math.ceil(options.dim / 16) * 16  # whole cache lines; the padding stays zero
         copies = 1 if ranks.share()[1] == 1 else 2
         needed = 4 * width * (shared + size + kinds * size) * copies
         runtime.require(needed, self.device, "training", "raise --min-count or lower --dim")
         inputs = _zeros(shared + size, width, self.device)
-        inputs.uniform_(-1 / options.dim, 1 / options.dim, generator=torch.Generator(self.device).manual_seed(seed))
+        inputs.uniform_(
+            -1 / options.dim,
+            1 / options.dim,
+            generator=torch.Generator(self.device).manual_seed(seed),
+        )
         inputs[:, options.dim :] = 0
         outputs = _zeros(kinds * size, width, self.device)
         hot = 0 if self.path == "cpu" else max(256, self.step // 4)
@@ -188,7 +209,9 @@ class Trainer:
         # An untrained model loses ln 2 at each meeting.
         chance = math.log(2) * (self.model.targets.shape[1] + self.rule.share * self.rule.weight)
         if not loss < 3 * chance or not math.isfinite(float(self.model.inputs.sum())):
-            raise InputError(f"training diverged in epoch {epoch + 1} (loss {loss:.3g}); lower --rate")
+            raise InputError(
+                f"training diverged in epoch {epoch + 1} (loss {loss:.3g}); lower --rate"
+            )
         return loss
 
     def _state(self) -> dict[str, Tensor]:

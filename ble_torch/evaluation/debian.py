@@ -8,7 +8,12 @@ from pathlib import Path
 
 from ble_torch.messages import InputError
 
-PACKAGES = "libreoffice-help-fr", "libreoffice-help-en-us", "dict-freedict-fra-eng", "dict-freedict-eng-fra"
+PACKAGES = (
+    "libreoffice-help-fr",
+    "libreoffice-help-en-us",
+    "dict-freedict-fra-eng",
+    "dict-freedict-eng-fra",
+)
 
 
 def fetch(folder: Path) -> Path:
@@ -25,7 +30,14 @@ def fetch(folder: Path) -> Path:
         work = Path(name).resolve()
         for part in "lists/partial", "data/fr", "data/en":
             (work / part).mkdir(parents=True)
-        settings = f"Dir::State::Lists={work}/lists", f"Dir::Cache={work}", "Acquire::Languages=none", "Acquire::Retries=0", "Acquire::http::Timeout=15", "Debug::NoLocking=1"
+        settings = (
+            f"Dir::State::Lists={work}/lists",
+            f"Dir::Cache={work}",
+            "Acquire::Languages=none",
+            "Acquire::Retries=0",
+            "Acquire::http::Timeout=15",
+            "Debug::NoLocking=1",
+        )
         apt = ["apt-get", "-qq", *(f"-o{setting}" for setting in settings)]
         _run([*apt, "update"], work, check=False)  # one dead source need not stop the others
         _run([*apt, "download", *PACKAGES], work)

@@ -71,29 +71,50 @@ def experiment(
     try:
         if {"2.2", "2.3"} & set(tables):
             load_wordnet(wordnet)
-        measures = {m: f":similarity={m}{semantic}" for m in get_args(Measure) if task.corpora[1].lang in ("en", "und") or wordnet}
+        measures = {
+            m: f":semantic={m}{semantic}"
+            for m in get_args(Measure)
+            if task.corpora[1].lang in ("en", "und") or wordnet
+        }
     except InputError as error:
         if wordnet:
             raise
         log.warning(f"semantic similarity is left out. {error}")
         measures = {}
-    grids = [grid for grid in _grids(list(generals), measures) if grid.name in tables and any(grid.rows.values())]
+    grids = [
+        grid
+        for grid in _grids(list(generals), measures)
+        if grid.name in tables and any(grid.rows.values())
+    ]
     task = task.without(gold.sources)
     tasks = {("", False): task.beside()}
     for name, (source, target) in generals.items():
         tasks[name, False] = task.beside((source, target))
         tasks[name, True] = task.on((source, target))
-    runs = {run: None for grid in grids for row in grid.rows.values() for run in (grid.baseline, *row.values())}
-    scores = {run: _score(tasks[run[1:]], run.method, gold) for run in progress("experiment", runs, unit="run")}
+    runs = {
+        run: None
+        for grid in grids
+        for row in grid.rows.values()
+        for run in (grid.baseline, *row.values())
+    }
+    scores = {
+        run: _score(tasks[run[1:]], run.method, gold)
+        for run in progress("experiment", runs, unit="run")
+    }
     return Results(grids, scores)
 
 
 def _score(task: Task, method: str, gold: Lexicon) -> Scores:
     def compute() -> dict[str, Tensor]:
         found = evaluate(extract(task, gold.sources, method, DEPTH, explain=False), gold)
-        return {name: torch.from_numpy(getattr(found, name)) for name in ("ranks", "answered", "cognate")}
+        return {
+            name: torch.from_numpy(getattr(found, name))
+            for name in ("ranks", "answered", "cognate")
+        }
 
-    stored = task.stored(("scores", method, task.fingerprint, store.fingerprint(gold.pairs)), compute)
+    stored = task.stored(
+        ("scores", method, task.fingerprint, store.fingerprint(gold.pairs)), compute
+    )
     arrays = {name: tensor.cpu().numpy() for name, tensor in stored.items()}
     return Scores(**arrays, signature=signature([corpus.analyser for corpus in task.corpora], gold))
 
@@ -103,14 +124,29 @@ def _grids(generals: list[str], measures: dict[str, str]) -> Iterator[Grid]:
     rows = {own: {m: Run(m) for m in MODELS}}
     rows |= {g: {m: Run(m, g, alone=True) for m in MODELS} for g in generals}
     rows |= {f"union with {g}": {m: Run(f"g{m}", g) for m in MODELS} for g in generals}
-    rows |= {f"joined to the union with {g}": {m: Run(f"s{m}", g) for m in MODELS} for g in generals}
-    yield Grid("1.2", "Paper 1, Table 2: word2vec on each combination of corpora", Run("cbow"), rows)
+    rows |= {
+        f"joined to the union with {g}": {m: Run(f"s{m}", g) for m in MODELS} for g in generals
+    }
+    yield Grid(
+        "1.2", "Paper 1, Table 2: word2vec on each combination of corpora", Run("cbow"), rows
+    )
 
     rows = {}
-    for normalise, mapping in product(("none", "unit", "unit+centre"), ("unconstrained", "orthogonal")):
-        options = f":mapping={mapping},normalise={normalise}" * ((mapping, normalise) != ("orthogonal", "unit+centre"))
-        rows[f"{mapping}, {normalise}"] = {own: Run(f"concat{options}")} | {g: Run(f"sconcat{options}", g) for g in generals}
-    yield Grid("1.3", "Paper 1, Table 3: mappings of the joined CBOW and Skip-gram vectors", Run("concat"), rows)
+    for normalise, mapping in product(
+        ("none", "unit", "unit+centre"), ("unconstrained", "orthogonal")
+    ):
+        options = f":mapping={mapping},normalise={normalise}" * (
+            (mapping, normalise) != ("orthogonal", "unit+centre")
+        )
+        rows[f"{mapping}, {normalise}"] = {own: Run(f"concat{options}")} | {
+            g: Run(f"sconcat{options}", g) for g in generals
+        }
+    yield Grid(
+        "1.3",
+        "Paper 1, Table 3: mappings of the joined CBOW and Skip-gram vectors",
+        Run("concat"),
+        rows,
+    )
 
     rows = {"sa": {own: sa} | {g: Run("sa", g, alone=True) for g in generals}}
     rows |= {m: {g: Run(m, g) for g in generals} for m in ("gsa", "ssa") if generals}
@@ -126,12 +162,23 @@ def _grids(generals: list[str], measures: dict[str, str]) -> Iterator[Grid]:
     yield Grid("2.3", "Paper 2, Table 3: context vectors, rules and meta-rules", sa, rows)
 
     variants = (
-        "sa:clip=true", "mr:divide=false", "mr:divide=false,min_confidence=0", "mr:min_confidence=0",
-        "mr:min_support=5", "mr:max_support=0.001", "mr:unit=document", "cv+mr+ar:divide=false",
-    )  # fmt: skip
+        "sa:clip=true",
+        "mr:divide=false",
+        "mr:divide=false,min_confidence=0",
+        "mr:min_confidence=0",
+        "mr:min_support=5",
+        "mr:max_support=0.001",
+        "mr:unit=document",
+        "cv+mr+ar:divide=false",
+    )
     rows = {m: {own: Run(m)} for m in variants}
-    rows |= {m: {g: Run(m, g) for g in generals} for m in ("scbow:join=raw", "ssg:join=raw") if generals}
+    rows |= {
+        m: {g: Run(m, g) for g in generals} for m in ("scbow:join=raw", "ssg:join=raw") if generals
+    }
     yield Grid("variants", "Choices that the papers leave open", sa, rows)
 
-    rows = {m: {own: Run(m)} | {g: Run(m, g) for g in generals if m != "spelling"} for m in ("spelling", "subword", "fusion")}
+    rows = {
+        m: {own: Run(m)} | {g: Run(m, g) for g in generals if m != "spelling"}
+        for m in ("spelling", "subword", "fusion")
+    }
     yield Grid("fusion", "Beyond the papers", sa, rows)

@@ -10,8 +10,10 @@ import numpy as np
 
 from ble_torch.core.lexicon import Lexicon
 
-CONSONANTS, VOWELS = (np.frombuffer(letters, np.uint8) for letters in (b"bcdfghklmnprstvz", b"aeio"))
-LINKS = 12  # from each concept
+CONSONANTS, VOWELS = (
+    np.frombuffer(letters, np.uint8) for letters in (b"bcdfghklmnprstvz", b"aeio")
+)
+LINKS = 5  # from each concept
 BLOCK = 1 << 20  # words made at a time
 
 
@@ -21,10 +23,17 @@ class Languages:
     def __init__(self, concepts: int = 1000, seed: int = 0) -> None:
         self.seed, self.concepts = seed, concepts
         random = np.random.default_rng(seed)
-        self.links = self._zipf(random, concepts * LINKS, concepts, flat=30).reshape(concepts, LINKS)
-        source, target = (_spell(random.choice(1 << 18, concepts, replace=False) + (1 << 18), 3) for _ in range(2))
+        self.links = self._zipf(random, concepts * LINKS, concepts, flat=30).reshape(
+            concepts, LINKS
+        )
+        source, target = (
+            _spell(random.choice(1 << 18, concepts, replace=False) + (1 << 18), 3) for _ in range(2)
+        )
         cognate = random.random(concepts) < 1 / 3
-        self.words = source, [f"{a}x" if same else f"{b}n" for a, b, same in zip(source, target, cognate)]
+        self.words = (
+            source,
+            [f"{a}x" if same else f"{b}n" for a, b, same in zip(source, target, cognate)],
+        )
 
     @property
     def lexicon(self) -> Lexicon:
@@ -45,9 +54,13 @@ class Languages:
             walks[0] = self._zipf(random, count, self.concepts, flat=30)
             for step in range(1, 20):
                 onward = self.links[walks[step - 1], random.integers(LINKS, size=count)]
-                walks[step] = np.where(random.random(count) < 0.2, random.permutation(walks[0]), onward)
+                walks[step] = np.where(
+                    random.random(count) < 0.1, random.permutation(walks[0]), onward
+                )
             strays = random.integers(walks.size, size=int(rare * walks.size))
-            walks.ravel()[strays] = self.concepts + self._zipf(random, len(strays), len(tail), flat=1)
+            walks.ravel()[strays] = self.concepts + self._zipf(
+                random, len(strays), len(tail), flat=1
+            )
             lengths = random.integers(5, 20, size=count)
             walks[lengths, np.arange(count)] = len(starts) - 2
             yield expand(walks.T[np.arange(20) <= lengths[:, None]], starts, table).tobytes()

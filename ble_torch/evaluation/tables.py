@@ -16,15 +16,21 @@ NOTE = (
 def markdown(results: Results) -> str:
     blocks = []
     for grid in results.grids:
-        head, *body = _cells(results, grid, "±", lambda text: text.replace("|", r"\|").replace("*", r"\*"))
+        head, *body = _cells(
+            results, grid, "±", lambda text: text.replace("|", r"\|").replace("*", r"\*")
+        )
         lines = ["| " + " | ".join(row) + " |" for row in (head, ["---"] * len(head), *body)]
-        blocks.append("\n".join([f"### {grid.title}\n", *lines, "", NOTE.format(grid.baseline.method), ""]))
+        blocks.append(
+            "\n".join([f"### {grid.title}\n", *lines, "", NOTE.format(grid.baseline.method), ""])
+        )
     return "\n".join(blocks)
 
 
 def latex(results: Results) -> str:
     def escape(text: str) -> str:
-        text = re.sub(r"[\\~^<>|]", lambda match: rf"\symbol{{{ord(match[0])}}}", re.sub("[{}]", "", text))
+        text = re.sub(
+            r"[\\~^<>|]", lambda match: rf"\symbol{{{ord(match[0])}}}", re.sub("[{}]", "", text)
+        )
         return re.sub(r"[&%$#_]", r"\\\g<0>", text).replace(r"p \symbol{60}", "p $<$")
 
     blocks = []
@@ -43,14 +49,18 @@ def as_json(results: Results) -> str:
             "title": grid.title,
             "baseline": grid.baseline.method,
             "cells": [
-                {"row": name, "column": column, **run._asdict(), "p": _p(results, grid, run)} | results.scores[run].as_dict()
+                {"row": name, "column": column, **run._asdict(), "p": _p(results, grid, run)}
+                | results.scores[run].as_dict()
                 for name, row in grid.rows.items()
                 for column, run in row.items()
             ],
         }
         for grid in results.grids
     }
-    return json.dumps({"tables": tables, "precision": curves(results)}, ensure_ascii=False, indent=1) + "\n"
+    return (
+        json.dumps({"tables": tables, "precision": curves(results)}, ensure_ascii=False, indent=1)
+        + "\n"
+    )
 
 
 def curves(results: Results) -> dict[str, list[float]]:
@@ -63,13 +73,19 @@ def _p(results: Results, grid: Grid, run: Run) -> float:
     return paired_t_test(results.scores[run].reciprocal, results.scores[grid.baseline].reciprocal)
 
 
-def _cells(results: Results, grid: Grid, plus_minus: str, escape: Callable[[str], str]) -> list[list[str]]:
+def _cells(
+    results: Results, grid: Grid, plus_minus: str, escape: Callable[[str], str]
+) -> list[list[str]]:
     def cell(run: Run) -> str:
         scores = results.scores[run]
         low, high = bootstrap_interval(scores.reciprocal)
         hard = "" if scores.non_cognate_map is None else f" ({scores.non_cognate_map:.1f})"
-        return f"{scores.map:.1f}{escape('*') * (_p(results, grid, run) < 0.05)} {plus_minus}{(high - low) / 2:.1f}{hard}"
+        star = escape("*") * (_p(results, grid, run) < 0.05)
+        return f"{scores.map:.1f}{star} {plus_minus}{(high - low) / 2:.1f}{hard}"
 
     columns = list({column: None for row in grid.rows.values() for column in row})
-    body = [[escape(name), *(cell(row[c]) if c in row else "" for c in columns)] for name, row in grid.rows.items()]
+    body = [
+        [escape(name), *(cell(row[c]) if c in row else "" for c in columns)]
+        for name, row in grid.rows.items()
+    ]
     return [["", *map(escape, columns)], *body]

@@ -38,7 +38,10 @@ def _pairs(entry: str) -> Iterator[tuple[str, str]]:
 
 
 def _terms(text: str) -> list[str]:
-    terms = (" ".join(term.split()) for term in re.split("[,;]", re.sub(r"\s\d+\.$", "", _ASIDES.sub("", text))))
+    terms = (
+        " ".join(term.split())
+        for term in re.split("[,;]", re.sub(r"\s\d+\.$", "", _ASIDES.sub("", text)))
+    )
     return list(filter(None, terms))
 
 

@@ -23,19 +23,21 @@ def glossary(ranking: Ranking, kind: str, min_confidence: float = MIN_CONFIDENCE
 
 
 def _reliable(ranking: Ranking, min_confidence: float) -> list[tuple[str, Candidate]]:
-    """What a reviewer accepted; without that, each term's best if it is confident and not refused."""
+    """What a reviewer accepted; or else each term's best, if it is confident and not refused."""
     marked = [(term, c) for term, found in ranking.items() for c in found if c.accepted]
     if marked:
         log.info(f"the glossary has the {len(marked):,} pairs that were accepted")
         return marked
-    firsts = [(term, found[0]) for term, found in ranking.items() if found and found[0].accepted is None]
+    firsts = [
+        (term, found[0]) for term, found in ranking.items() if found and found[0].accepted is None
+    ]
     sure = [(term, c) for term, c in firsts if (c.confidence or 0) >= min_confidence]
     if not sure:
         raise InputError(
             f"no pair is accepted or has a confidence of {min_confidence}; review the ranking "
             "as .xlsx, or lower --min-confidence (0 for a method that gives no confidence)"
         )
-    log.info(f"the glossary has {len(sure):,} of {len(ranking):,} terms: those of confidence {min_confidence} or more")
+    log.info(f"the glossary has {len(sure):,} of {len(ranking):,} terms, the confident ones")
     return sure
 
 

@@ -33,6 +33,11 @@ def itemset_lines(itemsets: Iterable[tuple[list[int], int]], names: list[str]) -
     return (f"{' '.join(map(name, items))} ({support})\n" for items, support in itemsets)
 
 
-def rule_lines(rules: Iterable[tuple[list[int], list[int], int, float]], names: list[str]) -> Iterator[str]:
+def rule_lines(
+    rules: Iterable[tuple[list[int], list[int], int, float]], names: list[str]
+) -> Iterator[str]:
     for *sides, support, confidence in rules:
-        yield " -> ".join(" ".join(names[i] for i in side) for side in sides) + f" ({support}, {confidence:.6g})\n"  # type: ignore[attr-defined]
+        yield (
+            " -> ".join(" ".join(names[i] for i in side) for side in sides)
+            + f" ({support}, {confidence:.6g})\n"
+        )

@@ -53,7 +53,9 @@ def read_terms(path: StrPath, langs: tuple[str, str] | None = None) -> list[str]
         _, (column, *_), rows = _layout(rows, langs)
     else:
         # "source" and "terme" may well be terms, so a lone title must stand out or be English.
-        titled = rows and re.fullmatch(r"[Tt]erms?|TERMS?|Termes?|TERMES?|#.*|.*:", "".join(rows[0].cells))
+        titled = rows and re.fullmatch(
+            r"[Tt]erms?|TERMS?|Termes?|TERMES?|#.*|.*:", "".join(rows[0].cells)
+        )
         column, rows = 0, [Row(line, ["".join(cells)]) for line, cells in rows[bool(titled) :]]
     terms = list(dict.fromkeys(filter(None, (_cell(row, column) for row in rows))))
     if not terms:
@@ -82,30 +84,46 @@ def _table_pairs(path: StrPath, langs: tuple[str, str] | None) -> Iterator[tuple
         else:
             incomplete.append(row.line)
     if incomplete and len(incomplete) < len(rows):
-        log.warning(f"{path}: skipped {len(incomplete)} rows with one term, from line {incomplete[0]} on")
+        log.warning(
+            f"{path}: skipped {len(incomplete)} rows with one term, from line {incomplete[0]} on"
+        )
 
 
 def _split(path: StrPath, row: Row) -> Row:
     words = row.cells[0].split()
     if len(words) > 2:
-        raise InputError(f"{path}, line {row.line}: cannot tell the two terms apart; put a tab between them")
+        raise InputError(
+            f"{path}, line {row.line}: cannot tell the two terms apart; put a tab between them"
+        )
     return Row(row.line, words)
 
 
-def _layout(rows: list[Row], langs: tuple[str, str] | None) -> tuple[list[str], list[int], list[Row]]:
+def _layout(
+    rows: list[Row], langs: tuple[str, str] | None
+) -> tuple[list[str], list[int], list[Row]]:
     """The column titles if there are any, the columns of terms, and the rows below the titles."""
     for index, row in enumerate(rows[: min(10, len(rows) // 2 + 2)]):
         titles = [unaccented(cell) for cell in row.cells]
-        columns = {meaning: i for i, title in reversed(list(enumerate(titles))) for meaning in _meaning(title)}
+        columns = {
+            meaning: i
+            for i, title in reversed(list(enumerate(titles)))
+            for meaning in _meaning(title)
+        }
         if len(columns) > 1:
-            wanted = [0, 1] if 1 in columns and 0 in columns else [_MEANINGS.get(x, -1) for x in langs or ()]
+            wanted = (
+                [0, 1]
+                if 1 in columns and 0 in columns
+                else [_MEANINGS.get(x, -1) for x in langs or ()]
+            )
             named = [columns[meaning] for meaning in wanted if meaning in columns]
             return titles, named if len(named) == 2 else sorted(columns.values()), rows[index + 1 :]
     start = next((i for i, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), 0)
     # Lines above the first full row are a title, unless they are plainly pairs.
     rows = [row for row in rows[:start] if row.cells[0].islower()] + rows[start:]
     width = max((len(row.cells) for row in rows[:1000]), default=0)
-    lettered = [sum(any(map(str.isalpha, _cell(row, i))) for row in rows[:1000]) for i in range(width)]
+    lettered = [
+        sum(any(map(str.isalpha, _cell(row, i))) for row in rows[:1000]) for i in range(width)
+    ]
     columns = dict(enumerate(i for i, count in enumerate(lettered) if count > 0.2 * max(lettered)))
     return [], [*columns.values(), width, width], rows
 

@@ -29,7 +29,9 @@ def choose_format(path: StrPath, formats: dict[str, str], named: str | None = No
     if str(path) == "-":
         return named or next(iter(formats.values()))
     if Path(path).is_dir() or not Path(path).resolve().parent.is_dir():
-        raise InputError(f"{path}: {'is a folder' if Path(path).is_dir() else 'the folder does not exist'}")
+        raise InputError(
+            f"{path}: {'is a folder' if Path(path).is_dir() else 'the folder does not exist'}"
+        )
     kind = named or formats.get(".deepl" if ".deepl." in Path(path).name else extension(path))
     if kind is None or kind not in formats.values():
         raise InputError(f"{path}: the extension must be one of {', '.join(formats)}")
@@ -59,14 +61,17 @@ def write(
 ) -> None:
     """Write a ranking, vectors or a lexicon. The extension picks the format, unless one is named.
 
-    `curve` (precision at 1, 2, ...) is drawn in an HTML report; `min_confidence` selects the pairs of a glossary.
+    `curve` (precision at 1, 2, ...) is drawn in an HTML report; `min_confidence` selects the
+    pairs of a glossary.
     """
     if isinstance(result, Lexicon):
         choose_format(path, {".tsv": "tsv"}, format)
         with open_output(path) as file:
             file.writelines("\t".join(map(rankings.one_line, pair)) + "\n" for pair in result)
     elif isinstance(result, Ranking):
-        _write_ranking(result, path, choose_format(path, RANKING_FORMATS, format), curve, min_confidence)
+        _write_ranking(
+            result, path, choose_format(path, RANKING_FORMATS, format), curve, min_confidence
+        )
     else:
         from ble_torch.formats.vectors import write_vectors
 

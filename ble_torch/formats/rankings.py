@@ -33,7 +33,11 @@ def records(ranking: Ranking, most: int | None = None) -> Iterator[dict[str, Any
         first = {"source_example": ranking.examples.get(source), "about": about}
         first, about = {name: value for name, value in first.items() if value}, {}
         if not candidates:
-            yield {"source": source, "target": "", "reason": ranking.reasons.get(source, "")} | first | langs
+            yield (
+                {"source": source, "target": "", "reason": ranking.reasons.get(source, "")}
+                | first
+                | langs
+            )
         for rank, found in enumerate(candidates[:most], 1):
             record = {"source": source, "rank": rank, "target": found.target, "score": found.score}
             if found.confidence is not None:
@@ -76,7 +80,7 @@ def write_sheet(ranking: Ranking, file: IO[bytes]) -> None:
     rows = [COLUMNS, *_rows(ranking, REVIEWED)]
     sheet.auto_filter.ref = f"A1:N{len(rows)}"
     for row in rows:
-        cells = [None if value == "" else WriteOnlyCell(sheet, value) for value in row]
+        cells: list[Any] = [None if value == "" else WriteOnlyCell(sheet, value) for value in row]
         for cell, value in zip(cells, row):
             if cell and isinstance(value, str):
                 cell.data_type = "s"  # never a formula
@@ -99,7 +103,8 @@ WRITERS: dict[str, Callable[[Ranking, IO[Any]], None]] = {
 def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking:
     """A ranking in any of the row formats. Only `source` and `target` are required."""
     found: dict[str, list[tuple[float, Candidate]]] = defaultdict(list)
-    reasons, examples, about = {}, {}, {}
+    reasons, examples = {}, {}
+    about: dict[str, Any] = {}
     names = langs or ("", "")
     for line, record in _read_records(path):
         try:
@@ -129,8 +134,12 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
         candidates.append((rank, candidate))
     if not found:
         raise InputError(f"{path}: holds no ranking")
-    ordered = {term: [c for _, c in sorted(rows, key=lambda row: row[0])] for term, rows in found.items()}
-    return Ranking(ordered, (Analyser.parse(names[0]), Analyser.parse(names[1])), reasons, examples, about)
+    ordered = {
+        term: [c for _, c in sorted(rows, key=lambda row: row[0])] for term, rows in found.items()
+    }
+    return Ranking(
+        ordered, (Analyser.parse(names[0]), Analyser.parse(names[1])), reasons, examples, about
+    )
 
 
 def _rows(ranking: Ranking, most: int | None = None) -> Iterator[list[Any]]:

@@ -23,7 +23,9 @@ def report(ranking: Ranking, curve: Sequence[float] = ()) -> str:
     ]
     environment = Environment(autoescape=True)
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
-    template = environment.from_string(files(__package__).joinpath("report.html").read_text("utf-8"))
+    template = environment.from_string(
+        files(__package__).joinpath("report.html").read_text("utf-8")
+    )
     return template.render(
         terms=terms,
         about=ranking.about,

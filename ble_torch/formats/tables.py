@@ -60,7 +60,9 @@ def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
     text = re.sub(r"\Asep=.\n", "\n", text)  # Excel's hint
     lines = text.split("\n")
     sample = [line for line in lines[:1000] if line.strip()]
-    shares = {mark: sum(mark in line for line in sample) / max(1, len(sample)) for mark in separators}
+    shares = {
+        mark: sum(mark in line for line in sample) / max(1, len(sample)) for mark in separators
+    }
     separator = "\t" if shares["\t"] > 0.3 else max(shares, key=shares.__getitem__)
     if separator == "\t" or shares[separator] < 0.5:
         # TSV has no quoting, so a lone quote swallows nothing; Excel quotes whole cells, though.
@@ -72,11 +74,15 @@ def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
     number = 1
     try:
         for cells in reader:
-            cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells]
+            cells = [
+                cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells
+            ]
             yield Row(number, [" ".join(cell.split()) for cell in cells])
             number = reader.line_num + 1
     except csv.Error as error:
-        raise InputError(f"{path}, line {number}: a quote is not closed properly ({error})") from None
+        raise InputError(
+            f"{path}, line {number}: a quote is not closed properly ({error})"
+        ) from None
 
 
 def _unquoted(cell: str) -> str:

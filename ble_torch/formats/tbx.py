@@ -20,9 +20,11 @@ def read_pairs(path: StrPath, langs: tuple[str, str] | None) -> Iterator[tuple[s
         raise InputError(f"{path}: not well-formed XML ({error})") from None
     concepts = []
     for entry in root.findall(".//{*}termEntry") + root.findall(".//{*}conceptEntry"):
-        terms = defaultdict(list)
+        terms: dict[str, list[str]] = defaultdict(list)
         for section in entry.findall("{*}langSet") + entry.findall("{*}langSec"):
-            found = (" ".join("".join(term.itertext()).split()) for term in section.findall(".//{*}term"))
+            found = (
+                " ".join("".join(term.itertext()).split()) for term in section.findall(".//{*}term")
+            )
             terms[section.get(_LANG, "").lower().partition("-")[0]] += filter(None, found)
         concepts.append(terms)
     present = list(dict.fromkeys(lang for terms in concepts for lang in terms))
@@ -48,5 +50,6 @@ def document(entries: list[tuple[str, str, str]], langs: tuple[str, str]) -> str
             section = SubElement(entry, "langSet", {_LANG: lang})
             SubElement(SubElement(section, "tig"), "term").text = term
     ElementTree.indent(root)
-    prologue = '<?xml version="1.0" encoding="UTF-8"?>\n<!DOCTYPE martif SYSTEM "TBXBasiccoreStructV02.dtd">\n'
+    prologue = '<?xml version="1.0" encoding="UTF-8"?>\n'
+    prologue += '<!DOCTYPE martif SYSTEM "TBXBasiccoreStructV02.dtd">\n'
     return prologue + ElementTree.tostring(root, "unicode") + "\n"

@@ -6,9 +6,9 @@ from typing import IO, Any
 
 import numpy as np
 import torch
-
 from ble_kernels.cpu.decimals import NOT_A_NUMBER, format_rows, parse_rows
 from ble_kernels.cpu.jit import in_threads
+
 from ble_torch.core.vectors import Vectors
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log
@@ -32,7 +32,11 @@ def read_vectors(path: StrPath, limit: int | None = None) -> Vectors:
         binary = extension(path) == ".bin"
         if not 0 < width <= 65536 or (binary and not header):
             raise InputError(f"{path}, line 1: not a vector file")
-        blocks = _binary(path, file, width) if binary else _text(path, file, width, b"" if header else first)
+        blocks = (
+            _binary(path, file, width)
+            if binary
+            else _text(path, file, width, b"" if header else first)
+        )
         for found, matrix in blocks:
             keys += found
             matrices.append(matrix)
@@ -40,7 +44,9 @@ def read_vectors(path: StrPath, limit: int | None = None) -> Vectors:
                 break
         else:
             if header and int(header[1]) != len(keys):
-                raise InputError(f"{path}: the header says {int(header[1])} vectors, but there are {len(keys)}")
+                raise InputError(
+                    f"{path}: the header says {int(header[1])} vectors, but there are {len(keys)}"
+                )
     rows: dict[str, int] = {}
     broken = 0
     for row, key in enumerate(keys := keys[:limit]):
@@ -52,7 +58,10 @@ def read_vectors(path: StrPath, limit: int | None = None) -> Vectors:
         raise InputError(f"{path}: holds no vectors")
     matrix = np.concatenate(matrices)[: len(keys)]
     if len(rows) < len(keys):
-        log.warning(f"{path}: skipped {len(keys) - len(rows) - broken} repeated words and {broken} that are not UTF-8")
+        log.warning(
+            f"{path}: skipped {len(keys) - len(rows) - broken} repeated words "
+            f"and {broken} that are not UTF-8"
+        )
         matrix = matrix[list(rows.values())]
     return Vectors(Vocab.from_terms(list(rows)), torch.from_numpy(matrix))
 
@@ -72,7 +81,9 @@ def write_vectors(vectors: Vectors, file: IO[bytes], kind: str) -> None:
             rows = [b" " + row.tobytes() for row in block]
         else:
             rows = text[: format_rows(block, text)].tobytes().split(b"\n")
-        keys = (term.replace(" ", "_").encode() for term in vectors.vocab.terms[start : start + size])
+        keys = (
+            term.replace(" ", "_").encode() for term in vectors.vocab.terms[start : start + size]
+        )
         file.write(b"".join(key + row + b"\n" for key, row in zip(keys, rows)))
 
 
@@ -93,7 +104,11 @@ def _text(path: StrPath, file: Any, width: int, start: bytes) -> Iterator[Block]
         matrix, widths = _parse(data, np.array(starts, np.int64), width)
         for row in np.flatnonzero(widths != width)[:1]:
             found = f"{widths[row]} numbers, not {width}"
-            cause = "holds a value that is not a finite number" if widths[row] == NOT_A_NUMBER else f"has {found}"
+            cause = (
+                "holds a value that is not a finite number"
+                if widths[row] == NOT_A_NUMBER
+                else f"has {found}"
+            )
             raise InputError(f"{path}, line {lines[row]}: {cause}")
         yield keys, matrix
 
@@ -120,7 +135,9 @@ def _binary(path: StrPath, file: Any, width: int) -> Iterator[Block]:
             rows.append(data[cut + 1 : at])
         matrix = np.frombuffer(b"".join(rows), "<f4").reshape(-1, width)
         for row in np.flatnonzero(~np.isfinite(matrix).all(1))[:1]:
-            raise InputError(f"{path}, vector {count + row + 1}: holds a value that is not a finite number")
+            raise InputError(
+                f"{path}, vector {count + row + 1}: holds a value that is not a finite number"
+            )
         data, count = data[at:], count + len(keys)
         yield keys, matrix
     if data.strip():

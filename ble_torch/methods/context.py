@@ -37,7 +37,7 @@ class ContextVectors(Method):
         return compare(x, translation_matrix(task, source, target), z, self.similarity)
 
     def weights(self, task: Task, side: int) -> tuple[Vocab, Sparse]:
-        """The context words, and their weights [terms, context words] for each of a side's terms."""
+        """The context words, and their weights [terms, context words] for a side's terms."""
         corpus = (task.unions if self.corpus == "selective" else task.corpora)[side]
         terms = task.vocabs[side]
 
@@ -48,7 +48,7 @@ class ContextVectors(Method):
             weights = association(counts, self.measure)
             return contexts, weights.where(weights.values > 0) if self.clip else weights
 
-        key = "contexts", corpus.fingerprint, len(terms), self.window, self.measure, self.clip
+        key = "contexts", corpus.fingerprint, terms, self.window, self.measure, self.clip
         return task.once(key, compute)
 
 
@@ -70,7 +70,7 @@ def compare(x: Sparse, dictionary: Sparse, z: Sparse, measure: str = "cosine") -
     similarity = sparse_similarity(z.where((dictionary.column_sums() > 0)[z.columns]), measure)
 
     def score(ids: torch.Tensor) -> torch.Tensor:
-        scores = similarity(multiply(x[ids], dictionary))
+        scores = similarity(multiply(x[ids], dictionary)).contiguous()
         return scores.masked_fill_(scores == 0, NONE)
 
     return score

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass, field, replace
 from functools import reduce
-from typing import Literal
+from typing import Any, Literal
 
 import torch
 from torch import Tensor
@@ -31,6 +31,7 @@ class Space(Options):
     subwords: bool = False
     # The specialised text is repeated until it is this share of the union, up to 10 times.
     emphasis: float = between(0.0, 0, 0.9)
+    least_words: int = between(0, 0)  # a small corpus gets up to 40 epochs, to train on this many
 
     def text(self, task: Task, side: int) -> Corpus:
         own, union = task.corpora[side], task.unions[side]
@@ -41,11 +42,17 @@ class Space(Options):
 
     def vectors(self, task: Task, side: int) -> Vectors:
         corpus = self.text(task, side)
-        training = replace(self.training, min_count=min(self.training.min_count, task.min_count))
+        epochs = max(self.training.epochs, min(40, self.least_words // corpus.size))
+        training = replace(
+            self.training, epochs=epochs, min_count=min(self.training.min_count, task.min_count)
+        )
         pieces = _pieces(task) if self.subwords else None
 
         def train() -> dict[str, Tensor]:
-            options = asdict(training) | {"subwords": pieces or False, "seed": task.seed}
+            options: dict[str, Any] = asdict(training) | {
+                "subwords": pieces or False,
+                "seed": task.seed,
+            }
             trained = word2vec(corpus, device=task.device, **options)
             if isinstance(trained, SubwordVectors):
                 return {"words": trained.dense, "pieces": trained.piece_matrix}

@@ -1,5 +1,6 @@
 """What a reviewer wants beside a pair: example sentences and the context words that they share."""
 
+import itertools
 from collections import defaultdict
 
 import torch
@@ -22,7 +23,12 @@ def shared_contexts(task: Task, pairs: list[tuple[int, int]]) -> list[tuple[str,
     found = []
     for source, target in pairs:
         own, theirs = x.get(source, {}), z.get(target, {})
-        shared = [(min(weight, theirs[b]), a, b) for a, weight in own.items() for b in translations[a] if b in theirs]
+        shared = [
+            (min(weight, theirs[b]), a, b)
+            for a, weight in own.items()
+            for b in translations[a]
+            if b in theirs
+        ]
         best: dict[int, int] = {}
         for _, a, b in sorted(shared, reverse=True):
             if a != source and b not in best.values():
@@ -37,6 +43,12 @@ def _strongest(task: Task, side: int, ids: list[int]) -> dict[int, dict[int, flo
     rows = weights[torch.tensor(ids, dtype=torch.int64).to(task.device)].to("cpu")
     order = rows.values.argsort(descending=True, stable=True)
     order = order[rows.rows[order].argsort(stable=True)]
-    columns, values, starts = rows.columns[order].numpy(), rows.values[order].numpy(), rows.offsets.tolist()
-    runs = (slice(start, min(stop, start + STRONGEST)) for start, stop in zip(starts, starts[1:]))
+    columns, values, starts = (
+        rows.columns[order].numpy(),
+        rows.values[order].numpy(),
+        rows.offsets.tolist(),
+    )
+    runs = (
+        slice(start, min(stop, start + STRONGEST)) for start, stop in itertools.pairwise(starts)
+    )
     return {i: dict(zip(columns[run].tolist(), values[run].tolist())) for i, run in zip(ids, runs)}

@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
 
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.core.task import Task
@@ -14,8 +13,8 @@ from ble_torch.methods.base import NONE, Method, Scorer, best
 from ble_torch.methods.evidence import shared_contexts
 from ble_torch.methods.fusion import Fusion
 from ble_torch.methods.fusion.model import Model
-from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.fusion.ranker import listed
+from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.presets import parse_method
 from ble_torch.mining.terms import choose_terms
 
@@ -39,7 +38,9 @@ def extract(
     the dictionary, as an evaluation must. `explain` adds examples, shared contexts, each signal's
     share and an estimate of accuracy.
     """
-    name, method = (method, parse_method(method)) if isinstance(method, str) else (repr(method), method)
+    name, method = (
+        (method, parse_method(method)) if isinstance(method, str) else (repr(method), method)
+    )
     top = (10 if terms is None else 200) if top is None else top
     if min(top, max_terms) < 1:
         raise InputError("top and max_terms must be at least 1")
@@ -60,25 +61,53 @@ def extract(
     sure = isinstance(scorer, Model) and scorer.calibrated
     found: dict[int, list[Candidate]] = {}
     for source, values, row in zip(ids.tolist(), scores.tolist(), columns.tolist()):
-        found[source] = [Candidate(targets.forms[t], s, s if sure else None) for s, t in zip(values, row) if s > NONE]
+        found[source] = [
+            Candidate(targets.forms[t], s, s if sure else None)
+            for s, t in zip(values, row)
+            if s > NONE
+        ]
     examples = {}
     if explain:
         _explain(scoped, scorer, found, dict(zip(ids.tolist(), columns[:, :EXPLAINED].tolist())))
-        examples = {term: text for term, text in zip(keys, task.excerpt(0).examples(list(keys.values()))) if text}
+        examples = {
+            term: text
+            for term, text in zip(keys, task.excerpt(0).examples(list(keys.values())))
+            if text
+        }
         about |= _estimate(task, method, scorer)
     candidates = {term: found.get(sources.index.get(key, -1), []) for term, key in keys.items()}
-    reasons = {term: _reason(scoped, keys[term], method) for term, row in candidates.items() if not row}
-    return Ranking(candidates, (task.corpora[0].analyser, task.corpora[1].analyser), reasons, examples, about)
+    reasons = {
+        term: _reason(scoped, keys[term], method) for term, row in candidates.items() if not row
+    }
+    return Ranking(
+        candidates, (task.corpora[0].analyser, task.corpora[1].analyser), reasons, examples, about
+    )
 
 
-def _explain(task: Task, scorer: Scorer, found: dict[int, list[Candidate]], firsts: dict[int, list[int]]) -> None:
-    places = [(source, place) for source, row in found.items() for place in range(min(EXPLAINED, len(row)))]
+def _explain(
+    task: Task, scorer: Scorer, found: dict[int, list[Candidate]], firsts: dict[int, list[int]]
+) -> None:
+    places = [
+        (source, place)
+        for source, row in found.items()
+        for place in range(min(EXPLAINED, len(row)))
+    ]
     pairs = [(source, firsts[source][place]) for source, place in places]
-    shares = scorer.shares(task.tensor(np.array(list(found), np.int64))) if isinstance(scorer, Model) else {}
+    shares = (
+        scorer.shares(task.tensor(np.array(list(found), np.int64)))
+        if isinstance(scorer, Model)
+        else {}
+    )
     targets = list({target for _, target in pairs})
-    examples = dict(zip(targets, task.excerpt(1).examples([task.vocabs[1].terms[t] for t in targets])))
+    examples = dict(
+        zip(targets, task.excerpt(1).examples([task.vocabs[1].terms[t] for t in targets]))
+    )
     for (source, place), pair, contexts in zip(places, pairs, shared_contexts(task, pairs)):
-        extras: dict[str, Any] = {"shares": shares.get(pair), "contexts": contexts, "example": examples[pair[1]]}
+        extras: dict[str, Any] = {
+            "shares": shares.get(pair),
+            "contexts": contexts,
+            "example": examples[pair[1]],
+        }
         found[source][place] = found[source][place]._replace(**extras)
 
 
@@ -88,7 +117,9 @@ def _estimate(task: Task, method: Method, scorer: Scorer) -> dict[str, Any]:
         (words, ranked), scoped = scorer.held_out, task
         words, ranked = words[: 3 * ESTIMATE_WORDS], ranked[: 3 * ESTIMATE_WORDS]
     else:
-        asked = [task.vocabs[0].terms[i] for i in training_words(task)[: 3 * ESTIMATE_WORDS : 3].tolist()]
+        asked = [
+            task.vocabs[0].terms[i] for i in training_words(task)[: 3 * ESTIMATE_WORDS : 3].tolist()
+        ]
         if task.seeds.scarce or not asked:
             return {}
         scoped = method.scope(task.without(asked), asked)
@@ -98,16 +129,31 @@ def _estimate(task: Task, method: Method, scorer: Scorer) -> dict[str, Any]:
         return {}
     hits = listed(task.pairs(*scoped.vocabs), words, ranked).float()
     first, mean = (100 * float(x.mean()) for x in (hits[:, 0], hits.amax(1) / (1 + hits.argmax(1))))
-    log.info(f"estimated accuracy, from {len(words)} held-out dictionary words: P@1 {first:.0f}%, MAP {mean:.0f}")
-    return {"estimated_p@1": round(first, 1), "estimated_map": round(mean, 1), "held_out": len(words)}
+    log.info(
+        f"estimated accuracy, from {len(words)} held-out dictionary words: "
+        f"P@1 {first:.0f}%, MAP {mean:.0f}"
+    )
+    return {
+        "estimated_p@1": round(first, 1),
+        "estimated_map": round(mean, 1),
+        "held_out": len(words),
+    }
 
 
 def _reason(task: Task, key: str, method: Method) -> str:
-    count = int(task.corpora[0].vocab.counts_of([key] if " " not in key else key.split()).min(initial=1 << 62))
+    count = int(
+        task.corpora[0]
+        .vocab.counts_of([key] if " " not in key else key.split())
+        .min(initial=1 << 62)
+    )
     if key in task.vocabs[0]:
         return "has no context that the dictionary or the vectors reach"
     if not key or not count:
         return "absent from the source corpus"
     if count < task.min_count:
         return f"too rare: seen {count} times, and --min-count is {task.min_count}"
-    return "absent from the source corpus" if isinstance(method, Fusion) else "only fusion translates multi-word terms"
+    return (
+        "absent from the source corpus"
+        if isinstance(method, Fusion)
+        else "only fusion translates multi-word terms"
+    )

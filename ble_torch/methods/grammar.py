@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ble_torch.core.task import SIDES, Task
+from ble_torch.core.task import Task
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import Mapping
 from ble_torch.methods.base import Method, Scorer
@@ -25,7 +25,7 @@ ENDINGS = 64
 @dataclass(frozen=True)
 class Grammar(Method):
     def fit(self, task: Task) -> Scorer:
-        x, z = (task.once(("grammar", task.vocabs[s]), lambda s=s: _profiles(task, s)) for s in SIDES)  # type: ignore[misc]
+        x, z = task.both("grammar", _profiles)
         to_x, to_z = Mapping("whitened").fit(x, z, task.pairs())
         return dense_scorer(normalize(to_x(x)), normalize(to_z(z)))
 
@@ -48,12 +48,21 @@ def _profiles(task: Task, side: int) -> Tensor:
         return normalize(task.tensor(table.reshape(-1, width)).float().sqrt())
 
     # How it is written: in lower case or not, and as its key or inflected.
-    keys = np.array([t >= 0 and excerpt.corpus.vocab.terms[t] == f for t, f in zip(excerpt.form_terms.tolist(), folded)])
+    keys = np.array(
+        [
+            t >= 0 and excerpt.corpus.vocab.terms[t] == f
+            for t, f in zip(excerpt.form_terms.tolist(), folded)
+        ]
+    )
     styles = 2 * np.array([form.islower() + 2 * form.isupper() for form in excerpt.forms]) + keys
     blocks = [shares(kinds[stream[places + shift]], NEIGHBOURS + 1) for shift in (-1, 1)]
     blocks.append(0.7 * shares(styles[excerpt.stream[places]], 6))
     for size in (2, 3):
         endings = [term[-size:] for term in vocab.terms]
-        ids = Vocab.from_terms([ending for ending, _ in Counter(endings).most_common(ENDINGS)]).ids(endings)
-        blocks.append(0.4 * (task.tensor(ids)[:, None] == torch.arange(ENDINGS, device=task.device)))
+        ids = Vocab.from_terms([ending for ending, _ in Counter(endings).most_common(ENDINGS)]).ids(
+            endings
+        )
+        blocks.append(
+            0.4 * (task.tensor(ids)[:, None] == torch.arange(ENDINGS, device=task.device))
+        )
     return torch.cat(blocks, 1)

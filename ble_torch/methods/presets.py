@@ -6,16 +6,19 @@ from ble_torch.methods.base import Method
 from ble_torch.methods.combined import Combined
 from ble_torch.methods.context import ContextVectors
 from ble_torch.methods.embedding import Embedding, Space
-from ble_torch.methods.rules import MetaRules, Rules
 from ble_torch.methods.encoder import Encoder
 from ble_torch.methods.fusion import MAPPING, SUBWORD, Fusion
+from ble_torch.methods.rules import MetaRules, Rules
 from ble_torch.methods.spelling import Spelling
 
 
 def _embeddings() -> dict[str, Method]:
     cbow, skipgram = Training("cbow", "ns"), Training("skipgram", "both")
     models = {"cbow": [cbow], "sg": [skipgram], "concat": [cbow, skipgram]}
-    own, union = ({name: [Space(corpus, t) for t in models[name]] for name in models} for corpus in ("specialised", "union"))
+    own, union = (
+        {name: [Space(corpus, t) for t in models[name]] for name in models}
+        for corpus in ("specialised", "union")
+    )
     return {
         prefix + name: Embedding(tuple(spaces))
         for name in models
@@ -50,6 +53,8 @@ def parse_method(text: str) -> Method:
         key, _, value = (part.strip() for part in option.partition("="))
         key = key.replace("-", "_")
         if key not in method.names():
-            raise InputError(f"{name} has no option '{key}'; it has {', '.join(method.names()) or 'none'}")
+            raise InputError(
+                f"{name} has no option '{key}'; it has {', '.join(method.names()) or 'none'}"
+            )
         method = method.set(key, value)
     return method

@@ -51,11 +51,20 @@ def _shapes(terms: list[str], entries: list[str], task: Task) -> tuple[Sparse, S
     text = " " + " \n ".join(terms + entries) + " \n"
     codes = task.tensor(np.frombuffer(text.encode("utf-32-le"), np.int32).astype(np.int64))
     runs = torch.nn.functional.pad(codes, (0, 3), value=10).unfold(0, 4, 1)
-    hashes = (runs[:, 0] * 1_000_003 + runs[:, 1] * 10_007_149 + runs[:, 2] * 7_919_231 + runs[:, 3] * 613_651) % (BUCKETS - 5)
+    hashes = (
+        runs[:, 0] * 1_000_003
+        + runs[:, 1] * 10_007_149
+        + runs[:, 2] * 7_919_231
+        + runs[:, 3] * 613_651
+    ) % (BUCKETS - 5)
     inside = (runs[:, :3] != 10).all(1)
     rows = (codes == 10).cumsum(0)[inside]
     found = Sparse.from_entries(rows, hashes[inside], None, (len(terms) + len(entries), BUCKETS))
     spread = torch.bincount(found.columns, minlength=BUCKETS)[found.columns]
     # The commonest runs are endings: they say little, and cost the most.
-    found = found.with_values((1 + len(found) / spread).log()).where(spread <= 50 + len(found) // 100).unit()
+    found = (
+        found.with_values((1 + len(found) / spread).log())
+        .where(spread <= 50 + len(found) // 100)
+        .unit()
+    )
     return found[: len(terms)], found[len(terms) :]

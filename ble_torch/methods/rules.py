@@ -5,7 +5,6 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from ble_torch.core.options import between
 from ble_torch.core.task import SIDES, Task
@@ -31,7 +30,7 @@ class MetaRules(Method):
     min_support: float = between(0.0, 0)  # a count, or a share if below 1; 0 chooses
     max_support: float = between(0.0, 0)  # likewise; 0 sets no limit
     min_confidence: float = between(0.05, 0, 1)
-    similarity: Literal["cosine", "path", "wup", "lch", "resn", "lin", "jcn"] = "cosine"
+    semantic: Literal["none", "path", "wup", "lch", "resn", "lin", "jcn"] = "cosine"
     divide: bool = True  # by the target meta-rule's confidence, as in the paper
     wordnet: str = ""  # its folder
 
@@ -45,13 +44,13 @@ class MetaRules(Method):
 
     def compare(self, task: Task, x: Sparse, z: Sparse) -> Scorer:
         dictionary = translation_matrix(task, *task.vocabs, shared=False)
-        if self.similarity == "cosine":
+        if self.semantic == "none":
             return compare(x, dictionary, z)
         return self._semantic(task, multiply(x, dictionary), z)
 
     def weights(self, task: Task, side: int) -> Sparse:
         """[premises, words]"""
-        thresholds = replace(self, similarity="cosine", divide=True, wordnet="")
+        thresholds = replace(self, semantic="none", divide=True, wordnet="")
         return task.once((thresholds, task.vocabs[side]), lambda: self.mine(task, side))
 
     def mine(self, task: Task, side: int) -> Sparse:
@@ -65,18 +64,18 @@ class MetaRules(Method):
 
     def _semantic(self, task: Task, x: Sparse, z: Sparse) -> Scorer:
         """The best WordNet similarity between a word of each conclusion."""
-        assert self.similarity != "cosine"
+        assert self.semantic != "none"
         vocab, size = task.vocabs[1], len(task.vocabs[1])
         require(12 * size * size, task.device, "semantic similarity", "raise --min-count")
-        options = self.similarity, task.corpora[1].vocab, task.device, self.wordnet
+        options = self.semantic, task.corpora[1].vocab, task.device, self.wordnet
         words = task.once((vocab, *options), lambda: word_similarity(vocab.terms, *options))
-        words = 1 - 1 / (1 + words) if self.similarity == "jcn" else words  # which is unbounded
+        words = 1 - 1 / (1 + words) if self.semantic == "jcn" else words  # which is unbounded
         blocks = words.split(block_size(task.device, 4 * size, cpu_bytes=1 << 22))
-        nearest = torch.cat([_pooled(z, block.T.contiguous(), "max").T for block in blocks])
+        nearest = torch.cat([z.times(block.T.contiguous(), "max").T for block in blocks])
 
         def score(ids: Tensor) -> Tensor:
             rows = x[ids]
-            scores = _pooled(rows, nearest, "max") + TIE_BREAK * _pooled(rows, nearest, "mean")
+            scores = rows.times(nearest, "max") + TIE_BREAK * rows.times(nearest, "mean")
             return scores.masked_fill_(scores <= 0, NONE)
 
         return score
@@ -110,7 +109,3 @@ class Rules(MetaRules):
                 places = torch.searchsorted(keys, premises[rows.rows] * pairs.width + rows.columns)
                 total.index_add_(0, places, rows.with_values(pairs.values[places]).unit().values)
         return pairs.with_values(total).where(total > 0)
-
-
-def _pooled(bags: Sparse, table: Tensor, mode: str) -> Tensor:
-    return embedding_bag(bags.columns.long(), table, bags.offsets, mode=mode, include_last_offset=True)

@@ -38,9 +38,9 @@ class Spelling(Method):
 
     def spellings(self, task: Task) -> tuple[list[str], list[str]]:
         """Both sides' terms, as they are compared."""
-        sources, targets = (task.once(("plain", v), lambda v=v: list(map(unaccented, v.terms))) for v in task.vocabs)  # type: ignore[misc]
+        sources, targets = task.both("plain", lambda t, s: list(map(unaccented, t.vocabs[s].terms)))
         if self.learn:
-            # Entries of the task's own terms are left out where possible: it is the rest that teach.
+            # Without the corpus's own words, every fold of a task learns the same rules.
             keys = [pair for pair in task.seeds.keys if pair[0] not in task.vocabs[0]]
             keys = keys if len(keys) > SAMPLE else task.seeds.keys
             sample = tuple(keys[:: len(keys) // SAMPLE + 1])

@@ -1,4 +1,4 @@
-"""Multi-word terms: runs of content words that recur, with at most a joining word or two between."""
+"""Multi-word terms: runs of content words that recur, with only joining words between."""
 
 from typing import NamedTuple
 
@@ -42,7 +42,9 @@ def _find(task: Task, excerpt: Excerpt, min_count: int) -> Phrases:
     for length in range(2, LONGEST + 1):
         longer = linked[starts + length - 2]
         starts, ids = starts[longer], ids[longer]
-        _, ids, found = (ids << 31 | terms[starts + length - 1]).unique(return_inverse=True, return_counts=True)
+        _, ids, found = (ids << 31 | terms[starts + length - 1]).unique(
+            return_inverse=True, return_counts=True
+        )
         least = max(min_count, int(found.topk(MOST).values[-1]) + 1 if len(found) > MOST else 0)
         frequent = found >= least
         starts, ids = starts[frequent[ids]], (frequent.cumsum(0) - 1)[ids[frequent[ids]]]
@@ -53,14 +55,18 @@ def _find(task: Task, excerpt: Excerpt, min_count: int) -> Phrases:
                 nested.scatter_reduce_(0, inner[inner >= 0], found[ids][inner >= 0], "amax")
         uses.append((ids + len(names), starts))
         counts, nested = torch.cat([counts, found]), torch.cat([nested, torch.zeros_like(found)])
-        typical = starts[_commonest(ids, len(found), stream, places[starts], places[starts + length - 1])].cpu().numpy()
+        typical = (
+            starts[_commonest(ids, len(found), stream, places[starts], places[starts + length - 1])]
+            .cpu()
+            .numpy()
+        )
         words = excerpt.terms[typical[:, None] + np.arange(length)].tolist()
         names += [" ".join([vocab.terms[word] for word in row]) for row in words]
         spans = zip(excerpt.places[typical].tolist(), excerpt.places[typical + length - 1].tolist())
         forms += [_shown(excerpt, first, last) for first, last in spans]
-    owners, starts = (torch.cat(column).cpu().numpy() for column in zip(*uses))
+    columns = (torch.cat(column).cpu().numpy() for column in zip(*uses))
     free = 1 - nested / counts
-    return Phrases(Vocab(names, counts.cpu().numpy(), forms), free.cpu().numpy(), owners, starts)
+    return Phrases(Vocab(names, counts.cpu().numpy(), forms), free.cpu().numpy(), *columns)
 
 
 def _joined(excerpt: Excerpt) -> np.ndarray:
@@ -85,7 +91,9 @@ def _shown(excerpt: Excerpt, first: int, last: int) -> str:
     words = []
     for form in excerpt.stream[first : last + 1].tolist():
         text, term = excerpt.forms[form], excerpt.form_terms[form]
-        words.append(text.lower() if term < 0 or excerpt.corpus.vocab.forms[term].islower() else text)
+        words.append(
+            text.lower() if term < 0 or excerpt.corpus.vocab.forms[term].islower() else text
+        )
     return written(words)
 
 
@@ -101,4 +109,6 @@ def compound_parts(word: str, vocab: Vocab) -> list[str]:
         for link in (0, 1, 2)  # letters that only link, as in Rotation-s-achse
         if len(word) - end - link > 3 and word[end + link :] in vocab.index
     ]
-    return max(splits, key=lambda parts: (len("".join(parts)), vocab.counts_of(parts).prod()), default=[])
+    return max(
+        splits, key=lambda parts: (len("".join(parts)), vocab.counts_of(parts).prod()), default=[]
+    )

@@ -7,7 +7,6 @@ from typing import Literal
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag
 
 from ble_torch.core.vocab import Vocab
 from ble_torch.mining.wordnet import ROOT, Taxonomy, load_wordnet
@@ -30,18 +29,24 @@ def word_similarity(
     nouns, verbs = load_wordnet(folder)
     for taxonomy, other in (nouns, verbs), (verbs, nouns):
         senses = [taxonomy.of(word) for word in words]
-        synsets = sorted({s for found in senses for s in found}, key=lambda s: (-len(taxonomy.ancestors(s)), s))
+        synsets = sorted(
+            {s for found in senses for s in found}, key=lambda s: (-len(taxonomy.ancestors(s)), s)
+        )
         if not synsets:
             continue
-        counts = taxonomy.frequencies(corpus, other) if measure in ("resn", "lin", "jcn") else Counter()
+        counts = (
+            taxonomy.frequencies(corpus, other) if measure in ("resn", "lin", "jcn") else Counter()
+        )
         compare = _Comparer(taxonomy, synsets, measure, counts, device)
         index = {synset: i for i, synset in enumerate(synsets)}
         members = torch.tensor([index[s] for found in senses for s in found]).to(device)
         offsets = offsets_of(torch.tensor([len(found) for found in senses])).to(device)
-        size = block_size(device, 4 * len(synsets), cpu_bytes=1 << 22)
-        owners = torch.repeat_interleave(offsets.diff())
-        for block, rows in zip(members.split(size), owners.split(size)):
-            best = embedding_bag(members, compare(block), offsets, mode="max", include_last_offset=True)
+        bags, size = (
+            Sparse(offsets, members, members, len(synsets)),
+            block_size(device, 4 * len(synsets), 1 << 22),
+        )
+        for block, rows in zip(members.split(size), bags.rows.split(size)):
+            best = bags.times(compare(block), "max")
             scores.scatter_reduce_(0, rows[:, None].expand(-1, len(words)), best.T, "amax")
     return scores
 
@@ -54,7 +59,12 @@ class _Comparer:
     """
 
     def __init__(
-        self, taxonomy: Taxonomy, synsets: list[int], measure: Measure, counts: Counter[int], device: torch.device
+        self,
+        taxonomy: Taxonomy,
+        synsets: list[int],
+        measure: Measure,
+        counts: Counter[int],
+        device: torch.device,
     ) -> None:
         self.measure = measure
         nodes = sorted({node for synset in synsets for node in taxonomy.ancestors(synset)})
@@ -71,7 +81,9 @@ class _Comparer:
             if measure == "lch":
                 self.height = max(taxonomy.depths(s)[1] for s in taxonomy.parents) + taxonomy.rooted
         elif measure == "wup":  # the deepest; of several, the first synset itself, or else by name
-            order = sorted(sorted(nodes, key=taxonomy.name, reverse=True), key=lambda n: taxonomy.depths(n)[0])
+            order = sorted(
+                sorted(nodes, key=taxonomy.name, reverse=True), key=lambda n: taxonomy.depths(n)[0]
+            )
             rank = {node: 2 * i for i, node in enumerate(order)}
             top = {taxonomy.depths(node)[0]: rank[node] + 1 for node in order}
 
@@ -86,7 +98,9 @@ class _Comparer:
             order = sorted(nodes, key=lambda n: (n != ROOT, content[n]))
             rank = {node: i for i, node in enumerate(order)}
             self.first, self.second = matrix(lambda s, n: rank[n]), matrix(lambda s, n: 0)
-            self.shared, self.own = (torch.tensor([content[n] for n in x]).to(device) for x in (order, synsets))
+            self.shared, self.own = (
+                torch.tensor([content[n] for n in x]).to(device) for x in (order, synsets)
+            )
 
     def __call__(self, block: Tensor) -> Tensor:
         best = best_common_ancestor(self.second, self.first[block])

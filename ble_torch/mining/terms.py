@@ -12,7 +12,7 @@ PHRASE_SHARE = 0.3
 def choose_terms(task: Task, count: int, phrases: bool) -> list[str]:
     """The source terms that are both frequent and specific, as they are shown; the best first."""
     vocab, specific = task.vocabs[0], specificity(task, 0).clip(-3, 6)
-    wordlike = [len(t) > 2 and not t[0].isdigit() or max(t) >= "\u2e80" for t in vocab.terms]
+    wordlike = [(len(t) > 2 and not t[0].isdigit()) or max(t) >= "\u2e80" for t in vocab.terms]
     merits = np.where(wordlike, np.log1p(vocab.counts) * (specific + 3.1), 0)
     chosen = []
     if phrases:

@@ -14,7 +14,9 @@ from ble_torch.ops.sparse import Sparse
 def transactions(corpus: Corpus, vocab: Vocab, unit: str, device: torch.device) -> Sparse:
     """Which terms each sentence, paragraph or document holds: ones in [units, V]."""
     needed = 48 * int(corpus.vocab.counts_of(vocab.terms).sum())
-    runtime.require(needed, device, "mining", "raise --min-support, or mine a selection of the text")
+    runtime.require(
+        needed, device, "mining", "raise --min-support, or mine a selection of the text"
+    )
     blocks = []
     for block in corpus.blocks(vocab, runtime.block_size(device, 64), unit):
         tokens, offsets = (torch.from_numpy(array).to(device) for array in block)

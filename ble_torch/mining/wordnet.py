@@ -25,7 +25,9 @@ class Taxonomy:
         self._first_words: dict[int, str] = {}
         for cells in _lines(folder / f"data.{pos}"):
             links = range(5 + 2 * int(cells[3], 16), len(cells) - 3)
-            self.parents[int(cells[0])] = [int(cells[i + 1]) for i in links if cells[i] in ("@", "@i")]
+            self.parents[int(cells[0])] = [
+                int(cells[i + 1]) for i in links if cells[i] in ("@", "@i")
+            ]
             self._first_words[int(cells[0])] = cells[4].lower()
         self._upward: dict[int, dict[int, int]] = {}
         self._depths: dict[int, tuple[int, int]] = {}
@@ -42,7 +44,8 @@ class Taxonomy:
     def ancestors(self, synset: int) -> dict[int, int]:
         """The shortest way up to each ancestor, itself included."""
         if synset not in self._upward:
-            found, level, steps = {}, {synset}, 0
+            found: dict[int, int] = {}
+            level, steps = {synset}, 0
             while level:
                 found |= dict.fromkeys(level, steps)
                 level, steps = {p for s in level for p in self.parents[s]} - found.keys(), steps + 1
@@ -84,10 +87,18 @@ def load_wordnet(folder: str = "") -> tuple[Taxonomy, Taxonomy]:
 
 def wordnet_folder(folder: str = "") -> Traversable:
     """The named folder, or else that of nltk's data or of Debian's package."""
-    homes = [*os.environ.get("NLTK_DATA", "").split(os.pathsep), "~/nltk_data", "/usr/share/nltk_data"]
-    places = [Path(home).expanduser() / f"corpora/wordnet{zipped}" for home in homes for zipped in ("", ".zip")]
+    homes = [
+        *os.environ.get("NLTK_DATA", "").split(os.pathsep),
+        "~/nltk_data",
+        "/usr/share/nltk_data",
+    ]
+    places = [
+        Path(home).expanduser() / f"corpora/wordnet{zipped}"
+        for home in homes
+        for zipped in ("", ".zip")
+    ]
     for path in [Path(folder)] if folder else [*places, Path("/usr/share/wordnet")]:
-        found: Traversable = zipfile.Path(path, "wordnet/") if zipfile.is_zipfile(path) else path  # type: ignore[assignment]
+        found: Traversable = zipfile.Path(path, "wordnet/") if zipfile.is_zipfile(path) else path
         if (found / "data.noun").is_file():
             return found
     raise InputError(

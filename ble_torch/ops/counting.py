@@ -16,7 +16,12 @@ def cooccurrence(
     """
     if len(tokens) and not 0 <= int(tokens.min()) <= int(tokens.max()) < size:
         raise ValueError(f"token ids must lie between 0 and {size - 1}")
-    if len(offsets) < 1 or offsets[[0, -1]].tolist() != [0, len(tokens)] or (offsets.diff() < 0).any():
+    if (
+        len(offsets) < 1
+        or offsets[0] != 0
+        or offsets[-1] != len(tokens)
+        or (offsets.diff() < 0).any()
+    ):
         raise ValueError("offsets must rise from 0 to the number of tokens")
     shape = size if rows is None else rows, size
     return Sparse(*count_pairs(tokens.int(), offsets.long(), shape, window), size)

@@ -69,5 +69,7 @@ class Fused(Generic[P, T]):
         return True
 
 
-def fused(example: Example | None = None, cpu: bool = True) -> Callable[[Callable[P, T]], Fused[P, T]]:
+def fused(
+    example: Example | None = None, cpu: bool = True
+) -> Callable[[Callable[P, T]], Fused[P, T]]:
     return lambda tensor_form: Fused(tensor_form, example, cpu)

@@ -5,6 +5,7 @@ a later item and then all items that come with it, unless an earlier one is amon
 result has to be looked up. Under each first item, bitsets cover only that item's transactions.
 """
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -35,7 +36,9 @@ class Itemsets:
 
     def __iter__(self) -> Iterator[tuple[list[int], int]]:
         items, offsets = self.items.tolist(), self.offsets.tolist()
-        return zip((sorted(items[a:b]) for a, b in zip(offsets, offsets[1:])), self.supports.tolist())
+        return zip(
+            (sorted(items[a:b]) for a, b in itertools.pairwise(offsets)), self.supports.tolist()
+        )
 
     def __getitem__(self, sets: Tensor) -> "Itemsets":
         lengths = self.offsets.diff()[sets]
@@ -60,7 +63,11 @@ class Level(NamedTuple):
 
 
 def closed_itemsets(
-    items: Tensor, offsets: Tensor, min_support: int, max_support: int | None = None, limit: int = LIMIT
+    items: Tensor,
+    offsets: Tensor,
+    min_support: int,
+    max_support: int | None = None,
+    limit: int = LIMIT,
 ) -> Itemsets:
     """The non-empty closed sets of transactions, given as items [N] and offsets [T + 1]."""
     found, support = closed_itemsets_within(items, offsets, min_support, limit)
@@ -72,7 +79,9 @@ def closed_itemsets(
     return found if max_support is None else found[(found.supports <= max_support).nonzero()[:, 0]]
 
 
-def closed_itemsets_within(items: Tensor, offsets: Tensor, support: int, limit: int) -> tuple[Itemsets, int]:
+def closed_itemsets_within(
+    items: Tensor, offsets: Tensor, support: int, limit: int
+) -> tuple[Itemsets, int]:
     """Raise the support by half at a time until the sets fit `limit`; returns both."""
     if support < 1:
         raise InputError(f"the minimum support must be at least 1, not {support}")
@@ -116,10 +125,12 @@ def _levels(vertical: Sparse, min_support: int) -> Iterator[Level]:
     size = min(ranks.gather(runtime.block_size(device, 1, cpu_bytes=1 << 29)))
     cuts = sorted({0, *widths, *(run.stop for run in slices(costs, size))})
     rank, world = ranks.share()
-    for start, stop in zip(cuts, cuts[1:]):
+    for start, stop in itertools.pairwise(cuts):
         items = torch.arange(start + rank, max(start + rank, stop), world, device=device)
         if len(items):
-            level, bits, names = _roots(vertical[items], horizontal, items, min_support, 1 << int(powers[start]))
+            level, bits, names = _roots(
+                vertical[items], horizontal, items, min_support, 1 << int(powers[start])
+            )
             stack = [iter([level])]
             while stack:
                 if (found := next(stack[-1], None)) is None:
@@ -137,7 +148,9 @@ def _roots(
     pairs = pairs.where(pairs.values >= min_support)
     pairs = Sparse.from_entries(pairs.rows, pairs.columns, pairs.values, pairs.shape)  # sorts them
     owners = pairs.rows
-    closed = _classify(owners, pairs.values, own.lengths, pairs.columns < items[owners], min_support)
+    closed = _classify(
+        owners, pairs.values, own.lengths, pairs.columns < items[owners], min_support
+    )
     kept, members, listed, earlier = closed
     table = pairs.where(listed)
     runtime.require(8 * width * len(table.columns), own.device, "mining", "raise --min-support")
@@ -192,7 +205,9 @@ def project(own: Sparse, horizontal: Sparse, table: Sparse, width: int) -> Tenso
         firsts, others, places, _ = meetings(own.with_values(places), horizontal)
         keys, wanted = table.rows * table.width + table.columns, firsts * table.width + others
         rows = torch.searchsorted(keys, wanted).clamp_max_(len(keys) - 1)
-        bits.view(-1).index_add_(0, rows * width + places // 64, (keys[rows] == wanted).long() << places % 64)
+        bits.view(-1).index_add_(
+            0, rows * width + places // 64, (keys[rows] == wanted).long() << places % 64
+        )
     return bits
 
 
@@ -207,8 +222,12 @@ def extend(
     rows = level.rows[entries]
     counts = shared_bits(transactions, owners, bits, rows)
     supports = counts[offsets_of(lengths)[:-1] + places - starts]
-    kept, added, listed, earlier = _classify(owners, counts, supports, entries < places[owners], min_support)
-    inherited, heirs = spread(level.member_offsets[parents[kept]], level.member_offsets.diff()[parents[kept]])
+    kept, added, listed, earlier = _classify(
+        owners, counts, supports, entries < places[owners], min_support
+    )
+    inherited, heirs = spread(
+        level.member_offsets[parents[kept]], level.member_offsets.diff()[parents[kept]]
+    )
     holders, order = torch.cat([kept[heirs], owners[added]]).sort(stable=True)
     ends = torch.cat([kept, kept.new_full([1], len(parents))])
     return (

@@ -55,6 +55,9 @@ def sparse_similarity(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse
         return jaccard
 
     keys = keys.unit()
+    if add_overlap.path(keys.device) == "torch":  # one gather and sum, which never waits for a GPU
+        return lambda queries: keys.times(queries.unit().dense().T.contiguous()).T
+
     frequent = torch.bincount(keys.columns, minlength=keys.width) > DENSE_SHARE * len(keys)
     slots, count = (frequent.cumsum(0) - 1).int(), int(frequent.sum())
 
@@ -89,7 +92,9 @@ def jaccard_top_k(queries: Sparse, keys: Sparse, k: int) -> tuple[Tensor, Tensor
     return _sparse_top_k(queries, keys, k, "jaccard")
 
 
-def csls_top_k(queries: Tensor, keys: Tensor, k: int, neighbours: int = 10) -> tuple[Tensor, Tensor]:
+def csls_top_k(
+    queries: Tensor, keys: Tensor, k: int, neighbours: int = 10
+) -> tuple[Tensor, Tensor]:
     """As `cosine_top_k`, for twice the cosine less both rows' hubness on the other side."""
     queries, keys = normalize(queries), normalize(keys)
     # One more dimension carries the keys' penalty into the product.
@@ -108,7 +113,11 @@ def nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
     if not _worth_a_shortlist(queries, keys, k):
         return _exactly_nearest(queries, keys, k)
     # bfloat16 products are several times faster. They draw up a shortlist, which is scored again.
-    size = min(len(queries), block_size(keys.device, 2 * len(keys), cpu_bytes=1 << 27), 1 << 9 + 4 * keys.is_cuda)
+    size = min(
+        len(queries),
+        block_size(keys.device, 2 * len(keys), cpu_bytes=1 << 27),
+        1 << 9 + 4 * keys.is_cuda,
+    )
     rough_keys = keys.detach().bfloat16().T
     rough, found, bounds = rough_keys.new_empty(size, len(keys)), [], []
     for block in queries.split(size):
@@ -140,9 +149,11 @@ def _exactly_nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Ten
 
 
 def _sparse_top_k(queries: Sparse, keys: Sparse, k: int, measure: str) -> tuple[Tensor, Tensor]:
-    similarity, size = sparse_similarity(keys, measure), block_size(keys.device, 8 * len(keys))
-    starts = range(0, max(1, len(queries)), size)
-    return _joined([top_k(similarity(queries[start : start + size]), k) for start in starts])
+    similarity, size = (
+        sparse_similarity(keys, measure),
+        block_size(keys.device, 4 * sum(keys.shape)),
+    )
+    return _joined([top_k(similarity(block), k) for block in queries.split(size)])
 
 
 def _joined(blocks: list[tuple[Tensor, Tensor]]) -> tuple[Tensor, Tensor]:

@@ -95,7 +95,7 @@ class Sparse:
         if isinstance(rows, slice):
             start, stop, _ = rows.indices(len(self))
             offsets = self.offsets[start : stop + 1]
-            run = slice(*offsets[[0, -1]].tolist())
+            run = slice(int(offsets[0]), int(offsets[-1]))
             return Sparse(offsets - offsets[0], self.columns[run], self.values[run], self.width)
         lengths = self.lengths[rows]
         places, _ = spread(self.offsets[rows], lengths)
@@ -106,12 +106,35 @@ class Sparse:
         for run in slices(self.lengths + other.lengths, block_size(self.device, 64)):
             a, b = self[run], other[run]
             rows, columns = torch.cat([a.rows, b.rows]), torch.cat([a.columns, b.columns])
-            blocks.append(Sparse.from_entries(rows, columns, torch.cat([a.values, b.values]), a.shape))
+            blocks.append(
+                Sparse.from_entries(rows, columns, torch.cat([a.values, b.values]), a.shape)
+            )
         return Sparse.stack(blocks)
 
+    def split(self, size: int) -> Iterator["Sparse"]:
+        """Blocks of `size` rows."""
+        starts = [*self.offsets[:-1:size].tolist(), len(self.values)]
+        for row, run in zip(
+            range(0, max(1, len(self)), size), map(slice, starts, starts[1:] or starts)
+        ):
+            offsets = self.offsets[row : row + size + 1] - run.start
+            yield Sparse(offsets, self.columns[run], self.values[run], self.width)
+
+    def times(self, table: Tensor, mode: str = "sum") -> Tensor:
+        """self @ table [width, D]; or, unweighted, the `mean` or `max` of each row's table rows."""
+        weights = self.values if mode == "sum" else None
+        return torch.nn.functional.embedding_bag(
+            self.columns.long(),
+            table,
+            self.offsets,
+            mode=mode,
+            per_sample_weights=weights,
+            include_last_offset=True,
+        )
+
     def to(self, device: torch.device | str) -> "Sparse":
-        tensors = (tensor.to(device) for tensor in (self.offsets, self.columns, self.values))
-        return Sparse(*tensors, width=self.width)  # type: ignore[misc]
+        offsets, columns, values = (x.to(device) for x in (self.offsets, self.columns, self.values))
+        return Sparse(offsets, columns, values, self.width)
 
     def with_values(self, values: Tensor) -> "Sparse":
         return replace(self, values=values)

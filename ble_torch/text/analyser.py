@@ -99,14 +99,20 @@ class Analyser:
             text = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_TYPOGRAPHY)
         if text.isalpha() and (text.isascii() or not _HAN.search(text, concurrent=False)):
             return [text]
-        return [piece for form in _FORM.findall(text, concurrent=False) for piece in self._split_clitics(form)]
+        return [
+            piece
+            for form in _FORM.findall(text, concurrent=False)
+            for piece in self._split_clitics(form)
+        ]
 
     def key(self, form: str) -> str:
         """The term that a form counts for; empty for function words, numbers and punctuation."""
         if self.pretokenized:
             return form
         word = fold(form)
-        if word in closed_class(self.lang) or not (word.isalpha() or _LETTER.search(word, concurrent=False)):
+        if word in closed_class(self.lang) or not (
+            word.isalpha() or _LETTER.search(word, concurrent=False)
+        ):
             return ""
         if len(word) == 1 and word != word.upper():  # a variable, a unit or an initial
             return ""

@@ -83,7 +83,7 @@ def _blocks(path: Path) -> Iterator[str]:
         rest = ""
         while len(text := rest + file.read(BLOCK)) >= BLOCK:
             # Not after a line that may hold the first half of a broken word.
-            cut = text.rfind(".\n") + 1 or text.rfind("\n") + 1 and text.rfind("\n")
+            cut = text.rfind(".\n") + 1 or (text.rfind("\n") + 1 and text.rfind("\n"))
             cut = (cut if cut > BLOCK // 2 else text.rfind(" ", BLOCK // 2)) + 1 or len(text)
             text, rest = text[:cut], text[cut:]
             yield text if text.endswith("\n") else text + "\n"
@@ -121,7 +121,9 @@ def _pdf(path: Path) -> str:
     pdfium = optional("pypdfium2", "documents", f"{path}: reading PDF")
     try:
         with open_bytes(path) as file:
-            pages = [page.get_textpage().get_text_range() for page in pdfium.PdfDocument(file.read())]
+            pages = [
+                page.get_textpage().get_text_range() for page in pdfium.PdfDocument(file.read())
+            ]
     except pdfium.PdfiumError as error:
         raise InputError(f"{path}: {error}") from None
     # PDFium marks a hyphen at a line end with one of two control characters.

@@ -17,7 +17,17 @@ StrPath = str | os.PathLike[str]
 STDIN = Path("-")
 COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 # Code pages that look like Windows-1252 are left out: short files cannot tell them apart.
-ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 gb18030".split()
+ENCODINGS = [
+    "utf-8",
+    "utf-8-sig",
+    "utf-16",
+    "utf-16-le",
+    "utf-16-be",
+    "cp1252",
+    "cp1251",
+    "cp932",
+    "gb18030",
+]
 SAMPLE = 1 << 22  # bytes from which the encoding is told
 
 
@@ -33,7 +43,7 @@ def extension(path: StrPath) -> str:
 
 def find_files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, bool]]:
     """Each file under some paths, folders or globs, and whether it was found in a folder."""
-    for name in map(os.fspath, inputs):
+    for name in (os.fspath(given) for given in inputs):
         found = [name] if name == "-" or os.path.exists(name) else glob.glob(name, recursive=True)
         if not found:
             raise InputError(f"{name}: no such file or folder")

@@ -33,8 +33,8 @@ def _wrap_width(sample: str) -> float:
         return 0
     width = np.percentile(lengths[lengths > 0], 90, method="higher")
     full = [line for line in lines if len(line) >= 0.8 * width]
-    open_ended = sum(line[-1] not in ".!?:\"”»)" for line in full)
-    wrapped = len(full) >= 0.35 * np.count_nonzero(lengths) and open_ended >= 0.5 * len(full)
+    open_ended = sum(line[-1] not in '.!?:"”»)' for line in full)
+    wrapped = len(full) >= 0.35 * np.count_nonzero(lengths) and open_ended >= 0.4 * len(full)
     return float(width) if wrapped and (30 if len(full) > 2 else 60) <= width <= 160 else 0
 
 

@@ -1,7 +1,6 @@
 """Splits UTF-8 text at white space and numbers its distinct chunks."""
 
 import numpy as np
-
 from ble_kernels.cpu.jit import jit
 
 NEWLINE, SPACE = 10, 32

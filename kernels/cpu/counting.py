@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from ble_kernels.cpu.jit import in_threads, jit
 from ble_kernels.cpu.products import join_rows
 from ble_kernels.cpu.simd import address, prefetch
+from torch import Tensor
 
 END = -1
 

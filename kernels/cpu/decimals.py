@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-
 from ble_kernels.cpu.jit import jit
 
 POWERS = 10.0 ** np.arange(-80, 81)
@@ -57,7 +56,7 @@ def parse_rows(text: Any, starts: Any, out: Any, widths: Any) -> None:
 
 @jit
 def format_rows(matrix: Any, out: Any) -> int:
-    """Write matrix [R, D] to `out` with the nine digits that restore a float32; returns the size."""
+    """Write matrix [R, D] to `out`, in the nine digits that restore a float32; returns bytes."""
     at = 0
     for row in range(matrix.shape[0]):
         for column in range(matrix.shape[1]):

@@ -4,11 +4,10 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from ble_kernels.cpu.jit import in_threads, inline, jit
 from ble_kernels.cpu.products import arrays
 from ble_kernels.cpu.simd import popcount
+from torch import Tensor
 
 
 def project(own: Any, horizontal: Any, table: Any, width: int) -> Tensor:
@@ -35,7 +34,9 @@ def extend(
 
     def work(start: int, stop: int) -> tuple[int, ...]:
         firsts = start, costs[start] + inherited[start], costs[start]
-        return *firsts, *_extend(*given, min_support, stop, *firsts, sizes, members, rows, transactions)
+        return *firsts, *_extend(
+            *given, min_support, stop, *firsts, sizes, members, rows, transactions
+        )
 
     threads = torch.get_num_threads() if costs[-1] * (4 + bits.shape[1]) > 200_000 else 1
     ranges = in_threads(work, costs, threads)
@@ -44,8 +45,18 @@ def extend(
         return torch.cat([torch.from_numpy(array[done[kind] : done[kind + 3]]) for done in ranges])
 
     supports, member_counts, lengths, earlier = (joined(row, 0) for row in sizes)
-    member_offsets, offsets = (torch.nn.functional.pad(x.cumsum(0), (1, 0)) for x in (member_counts, lengths))
-    return supports, member_offsets, joined(members, 1), offsets, joined(rows, 2), earlier, joined(transactions, 0)
+    member_offsets, offsets = (
+        torch.nn.functional.pad(x.cumsum(0), (1, 0)) for x in (member_counts, lengths)
+    )
+    return (
+        supports,
+        member_offsets,
+        joined(members, 1),
+        offsets,
+        joined(rows, 2),
+        earlier,
+        joined(transactions, 0),
+    )
 
 
 @jit
@@ -77,7 +88,8 @@ def _shared(a: Any, a_row: int, b: Any, b_row: int) -> int:
 
 @jit
 def _extend(
-    old_member_offsets: Any, old_members: Any, old_offsets: Any, old_rows: Any, old_transactions: Any,
+    old_member_offsets: Any, old_members: Any, old_offsets: Any, old_rows: Any,
+    old_transactions: Any,
     parents: Any, places: Any, bits: Any, names: Any, min_support: int, stop: int,
     child: int, member: int, listed: int, sizes: Any, members: Any, rows: Any, transactions: Any,
 ) -> tuple[int, int, int]:  # fmt: skip

@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-
 from ble_kernels.cpu.jit import inline
 from ble_kernels.cpu.simd import BYTES, LANES, address, load, pair_sums, splat, store, where_less
 
@@ -77,4 +76,13 @@ def _sigmoid_and_softplus(scores: Any) -> Any:
 def _eight(array: Any, k: int) -> Any:
     """Eight values as a tuple, which stays in registers."""
     a, i, u = array, np.uint64(k), np.uint64
-    return a[i], a[i + u(1)], a[i + u(2)], a[i + u(3)], a[i + u(4)], a[i + u(5)], a[i + u(6)], a[i + u(7)]
+    return (
+        a[i],
+        a[i + u(1)],
+        a[i + u(2)],
+        a[i + u(3)],
+        a[i + u(4)],
+        a[i + u(5)],
+        a[i + u(6)],
+        a[i + u(7)],
+    )

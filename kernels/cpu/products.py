@@ -4,9 +4,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from ble_kernels.cpu.jit import in_threads, jit
+from torch import Tensor
 
 
 def arrays(matrix: Any) -> tuple[np.ndarray, ...]:
@@ -28,7 +27,9 @@ def sparse_product(a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor]:
         size = min(costs[stop] - costs[start], (stop - start) * b.width) + 1
         lengths = np.empty(stop - start, np.int64)
         columns, values = np.empty(size, np.int32), np.empty(size, left[2].dtype)
-        size = _multiply(*left, *right, np.zeros(b.width, values.dtype), start, lengths, columns, values)
+        size = _multiply(
+            *left, *right, np.zeros(b.width, values.dtype), start, lengths, columns, values
+        )
         return lengths, columns[:size], values[:size]
 
     return join_rows(in_threads(work, costs, torch.get_num_threads()))

@@ -9,10 +9,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from ble_kernels.cpu.jit import inline
 from ble_kernels.cpu.simd import BYTES, address, load, prefetch, store
+from torch import Tensor
 
 PRIVATE = 4096  # rows with a copy per thread
 USES = 32  # between two trades

@@ -4,12 +4,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from torch import Tensor
-
 from ble_kernels.cpu.jit import in_threads, inline, jit
 from ble_kernels.cpu.logistic import ROWS, score, update, weigh
 from ble_kernels.cpu.rows import fetch, hand_in, row_bytes, use, view
 from ble_kernels.cpu.simd import BYTES, LANES, address, load, prefetch, splat, store
+from torch import Tensor
 
 TILE = 32
 TOP = 16  # nodes near the root, which most paths in a window share
@@ -34,7 +33,9 @@ class Scratch(NamedTuple):
 def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
     tables = [x.numpy() for x in (model.bags, model.targets, *batch)]
     tiles, threads = np.arange(first, len(batch.rates), stride), rule.threads
-    longest = TILE * (2 * rule.window * model.targets.shape[1] + rule.share + ROWS + TOP) + 2 * LANES
+    longest = (
+        TILE * (2 * rule.window * model.targets.shape[1] + rule.share + ROWS + TOP) + 2 * LANES
+    )
     width, pool = model.inputs.shape[1], batch.negatives.shape[1]
 
     def work(start: int, stop: int) -> tuple[float, float]:
@@ -74,7 +75,9 @@ def _learn(
         else:
             for t in range(TILE):
                 _bag_mean(inputs, bags, words[centre + t], hidden + t * size, address(scratch.sums))
-        groups, found = _list_meetings(outputs, targets, words, centre, cbow, share, weight, scratch)
+        groups, found = _list_meetings(
+            outputs, targets, words, centre, cbow, share, weight, scratch
+        )
         positives += found
 
         # A sigmoid is slow to finish but cheap beside others, so several groups go through at once.
@@ -88,7 +91,9 @@ def _learn(
                 at = scratch.centres[group] * size
                 update(scratch, group * ROWS, hidden + at, steps + at, size)
                 while fetched * groups < (group + 1) * TILE:  # the next tile's rows, evenly spread
-                    _fetch_word(inputs, outputs, bags, targets, words, centre + TILE + window + fetched)
+                    _fetch_word(
+                        inputs, outputs, bags, targets, words, centre + TILE + window + fetched
+                    )
                     for k in range(fetched, len(scratch.pool), TILE):
                         fetch(outputs, negatives[following, k])
                     fetched += 1
@@ -199,7 +204,9 @@ def _add_to_bag(inputs: Any, bags: Any, word: int, step: int) -> None:
 
 
 @inline
-def _window_means(inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any) -> None:
+def _window_means(
+    inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any
+) -> None:
     """CBOW's hidden vectors, as differences of running sums, whatever the window's width."""
     size, windows = row_bytes(inputs), scratch.windows
     origin = address(scratch.sums) - (centre - window) * size  # of the sum before place 0
@@ -215,7 +222,9 @@ def _window_means(inputs: Any, bags: Any, words: Any, centre: int, window: int, 
 
 
 @inline
-def _spread_steps(inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any) -> None:
+def _spread_steps(
+    inputs: Any, bags: Any, words: Any, centre: int, window: int, scratch: Any
+) -> None:
     """Add each centre's step to its window's rows: mark where it starts and ends, then add up."""
     size, windows = row_bytes(inputs), scratch.windows
     origin = address(scratch.sums) + (1 - (centre - window)) * size

@@ -159,4 +159,6 @@ def _add(
     matrix: tl.tensor, rows: tl.tensor, d: tl.tensor, steps: tl.tensor, WIDTH: tl.constexpr
 ) -> None:
     places = rows.to(tl.int64)[:, None] * WIDTH + d[None, :]
-    tl.atomic_add(matrix + places, steps, (rows >= 0)[:, None] & (d < WIDTH)[None, :], sem="relaxed")
+    tl.atomic_add(
+        matrix + places, steps, (rows >= 0)[:, None] & (d < WIDTH)[None, :], sem="relaxed"
+    )

@@ -15,7 +15,8 @@ def test_the_library_changes_no_global_state():
     python("-c", """
 import logging, torch, ble_torch as ble
 def state():
-    return torch.get_num_threads(), torch.get_rng_state().tolist(), torch.is_grad_enabled(), logging.getLogger("ble_torch").handlers[:], logging.root.handlers[:]
+    handlers = logging.getLogger("ble_torch").handlers + logging.root.handlers
+    return torch.get_num_threads(), bytes(torch.get_rng_state()), torch.is_grad_enabled(), handlers
 before, corpus = state(), ble.Corpus.build(["a b c d"] * 9, pretokenized=True)
 ble.extract(ble.Task(corpus, corpus))
 assert state() == before
@@ -25,7 +26,9 @@ assert state() == before
 def test_extract_evaluate_export(world, cli):
     gold = world.folder / "gold.tsv"
     for method in "spelling", "sa":
-        assert cli(f"extract {world.inputs} --terms {gold} --method {method} --top 5 -q -o {method}.tsv") == ("", "")
+        assert cli(
+            f"extract {world.inputs} --terms {gold} --method {method} --top 5 -q -o {method}.tsv"
+        ) == ("", "")
     first, second = json.loads(cli(f"evaluate spelling.tsv sa.tsv --gold {gold} --json").out)
     assert first["map"] < 60 < second["map"] and second["p"] < 0.01
     assert f"MAP {second['map']:.1f}" in cli(f"evaluate sa.tsv --gold {gold}").out
@@ -36,16 +39,28 @@ def test_extract_evaluate_export(world, cli):
 def test_train_align_translate(world, cli):
     for side in "source", "target":
         cli(f"prepare {world.folder}/{side}.txt --pretokenized -o {side}")
-        assert "epoch 15: loss" in cli(f"train {side} --dim 24 --window 2 --sample 0 -o {side}.bin").err
+        assert (
+            "epoch 15: loss"
+            in cli(f"train {side} --dim 48 --window 4 --sample 0 --deterministic -o {side}.bin").err
+        )
     cli(f"align source.bin target.bin --dictionary {world.folder}/dictionary.tsv -o model")
     source, target = world.gold.pairs[0]
-    assert cli(f"translate model {source}").out.splitlines()[1].startswith(f"{source}\t1\t{target}\t")
+    assert (
+        cli(f"translate model {source}").out.splitlines()[1].startswith(f"{source}\t1\t{target}\t")
+    )
 
 
 def test_mine(cli):
     Path("a.dat").write_text("10 4 9\n4 9\n4 10\n4 9\n")
-    assert sorted(cli("mine a.dat --min-support 2").out.splitlines()) == ["4 (4)", "4 10 (2)", "4 9 (3)"]
-    assert cli("mine a.dat --min-support 0.5 --max-support 2 --rules --min-confidence 0.6").out == "10 -> 4 (2, 1)\n"
+    assert sorted(cli("mine a.dat --min-support 2").out.splitlines()) == [
+        "4 (4)",
+        "4 10 (2)",
+        "4 9 (3)",
+    ]
+    assert (
+        cli("mine a.dat --min-support 0.5 --max-support 2 --rules --min-confidence 0.6").out
+        == "10 -> 4 (2, 1)\n"
+    )
     Path("a.txt").write_text("La pale tourne. Les pales tournent vite.")
     assert cli("mine a.txt --lang fr --min-support 2").out == "pale tourne (2)\n"
 
@@ -67,7 +82,10 @@ def test_the_demo_without_apt(cli, monkeypatch):
         ("train a.txt --lang fr --window 33 -o out.vec", "from 1 to 32"),
         ("train a.txt --lang fr -o out.doc", "extension"),
         ("train a.txt --lang fr --device cuda:99 -o out.vec", "not available"),
-        ("extract a.txt a.txt --langs fr en --dictionary none.tsv -o out.tsv", "none.tsv: No such file"),
+        (
+            "extract a.txt a.txt --langs fr en --dictionary none.tsv -o out.tsv",
+            "none.tsv: No such file",
+        ),
         ("extract a.txt a.txt --langs fr en --dictionary a.txt -o out.tsv", "a.txt, line 1"),
         ("extract a.txt a.txt --langs fr en -o none/out.tsv", "folder does not exist"),
         ("export a.txt -o out.tbx", "a.txt: not a ranking"),
@@ -77,5 +95,9 @@ def test_the_demo_without_apt(cli, monkeypatch):
 def test_an_error_is_one_line_and_leaves_nothing(cli, line, message):
     Path("a.txt").write_text("le vent souffle")
     printed = cli(line + " -q", status=2)
-    assert printed.err.startswith("error: ") and message in printed.err and printed.err.count("\n") == 1
+    assert (
+        printed.err.startswith("error: ")
+        and message in printed.err
+        and printed.err.count("\n") == 1
+    )
     assert list(Path().iterdir()) == [Path("a.txt")]

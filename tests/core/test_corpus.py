@@ -39,7 +39,13 @@ def test_blocks_shards_and_workers_change_nothing(world, monkeypatch):
     for i in range(4):
         Path(f"{i}.txt").write_text("\n".join(lines[i::4]))
     whole = ble.Corpus.build("*.txt", pretokenized=True, dedupe=True)
-    for module, name in (shards, "JOB_BYTES"), (shards, "SHARD_FORMS"), (shards, "BLOCK"), (documents, "BLOCK"), (merge, "STEP"):
+    for module, name in (
+        (shards, "JOB_BYTES"),
+        (shards, "SHARD_FORMS"),
+        (shards, "BLOCK"),
+        (documents, "BLOCK"),
+        (merge, "STEP"),
+    ):
         monkeypatch.setattr(module, name, 1000)
     pieces = ble.Corpus.build("*.txt", pretokenized=True, dedupe=True, workers=2)
     assert sentences(pieces) == sentences(whole)
@@ -49,7 +55,9 @@ def test_blocks_shards_and_workers_change_nothing(world, monkeypatch):
     exact = Counter(" ".join(lines).split())
     assert counts(bounded) == {term: exact[term] for term in bounded.vocab.terms}
     assert len(bounded.vocab) == 100 and bounded.vocab.terms[0] == exact.most_common(1)[0][0]
-    assert bounded.report()[-1].startswith(f"{exact.total():,} tokens read = {bounded.size:,} kept + ")
+    assert bounded.report()[-1].startswith(
+        f"{exact.total():,} tokens read = {bounded.size:,} kept + "
+    )
 
 
 def test_ties_rank_the_same_in_every_process(world):

@@ -42,12 +42,21 @@ def break_off(fault, where, line):
 
 def test_what_version_1_stored_still_opens():
     corpus = ble.Corpus.load(STORED / "corpus-1")
-    assert sentences(corpus) == [["pale", "tourner"], ["vent", "pousser", "pale"]]
+    assert sentences(corpus) == [["pale", "tourner"], ["vent", "pousse", "pale"]]
     model = ble.nn.BilingualEmbedding.load(STORED / "model-1")
     assert model.translate("vent")["vent"][0].target == "wind"
     shutil.copytree(STORED / "checkpoint-1", "checkpoint")
     epochs = []
-    resumed = ble.word2vec(corpus, dim=4, epochs=2, min_count=1, sample=0, checkpoint="checkpoint", device="cpu", on_epoch=lambda n, _: epochs.append(n))
+    resumed = ble.word2vec(
+        corpus,
+        dim=4,
+        epochs=2,
+        min_count=1,
+        sample=0,
+        checkpoint="checkpoint",
+        device="cpu",
+        on_epoch=lambda n, _: epochs.append(n),
+    )
     assert epochs == [2] and all(resumed.losses)
 
 
@@ -71,7 +80,10 @@ def test_prepare_resumes(world, fault, cli, monkeypatch):
 
 @pytest.mark.parametrize(
     ("fault", "where"),
-    [("kill", ("ble_torch.embeddings.trainer:Trainer", "_learn", 2)), ("full", ("ble_torch.core.store", "save_tensors", 2))],
+    [
+        ("kill", ("ble_torch.embeddings.trainer:Trainer", "_learn", 2)),
+        ("full", ("ble_torch.core.store", "save_tensors", 2)),
+    ],
 )
 def test_training_resumes_as_if_never_stopped(world, fault, where, cli):
     cli(f"prepare {world.folder}/source.txt --pretokenized -o corpus")
@@ -80,7 +92,9 @@ def test_training_resumes_as_if_never_stopped(world, fault, where, cli):
     assert not Path("out.vec").exists()
     assert "resuming after 1.00 epochs" in cli(TRAIN).err
     assert Path("out.vec").read_bytes() == Path("unbroken.vec").read_bytes()
-    whole, resumed = (store.load_tensors(store.read(name, "checkpoint")[0]) for name in ("whole", "saved"))
+    whole, resumed = (
+        store.load_tensors(store.read(name, "checkpoint")[0]) for name in ("whole", "saved")
+    )
     torch.testing.assert_close(resumed, whole, rtol=0, atol=0)
     assert "another corpus or other settings" in cli(TRAIN + " --window 3", status=2).err
 
@@ -89,11 +103,17 @@ def test_damaged_half_written_and_newer_things_are_refused():
     from_text("pale rotor", path="good")
     meta = json.loads(Path("good/meta.json").read_text())
     changes = {
-        "tokens.i32 was changed": lambda: Path("bad", meta["data"], "tokens.i32").write_bytes(bytes(8)),
+        "tokens.i32 was changed": lambda: Path("bad", meta["data"], "tokens.i32").write_bytes(
+            bytes(8)
+        ),
         "half-written": lambda: Path("bad/meta.json").unlink(),
         "newer": lambda: Path("bad/meta.json").write_text(json.dumps(meta | {"version": 99})),
-        "meta.json was changed": lambda: Path("bad/meta.json").write_text(json.dumps(meta | {"analyser": "en"})),
-        "holds a model": lambda: Path("bad/meta.json").write_text(json.dumps(meta | {"format": "model"})),
+        "meta.json was changed": lambda: Path("bad/meta.json").write_text(
+            json.dumps(meta | {"analyser": "en"})
+        ),
+        "holds a model": lambda: Path("bad/meta.json").write_text(
+            json.dumps(meta | {"format": "model"})
+        ),
     }
     for message, change in changes.items():
         shutil.copytree("good", "bad", dirs_exist_ok=True)

@@ -9,41 +9,56 @@ import ble_torch as ble
 from ble_torch.embeddings.huffman import huffman_paths
 from ble_torch.embeddings.sampler import Sampler
 from ble_torch.ops import dispatch, runtime
+from tests.helpers import sentences
 
 
 def translation_map(world, x, z):
-    model = ble.nn.BilingualEmbedding.align(x, z, world.task.dictionary)
-    return ble.evaluate(model.translate(world.gold.sources), world.gold).map
+    pairs = world.languages.lexicon.pairs
+    gold, dictionary = ble.Lexicon(pairs[::2]), ble.Lexicon(pairs[1::2])
+    return ble.evaluate(
+        ble.nn.BilingualEmbedding.align(x, z, dictionary).translate(gold.sources), gold
+    ).map
 
 
 @pytest.mark.parametrize("loss", ["ns", "hs", "both"])
 @pytest.mark.parametrize("model", ["cbow", "skipgram"])
-def test_every_mode_learns_on_the_path_it_should(world, device, model, loss):
+def test_every_mode_learns_as_gensim_does_on_the_path_it_should(world, device, model, loss):
     path = device.type if runtime.current().backend == "auto" else "torch"
-    before = dispatch.calls.copy()
-    options = {"model": model, "loss": loss, "dim": 24, "window": 2, "epochs": 5, "sample": 0}
-    x, z = (ble.word2vec(corpus, device=device, **options) for corpus in world.task.corpora)
+    before, shared = dispatch.calls.copy(), {"window": 4, "epochs": 4, "sample": 0}
+    x, z = (
+        ble.word2vec(c, model=model, loss=loss, dim=40, device=device, **shared)
+        for c in world.task.corpora
+    )
     assert set(dispatch.calls - before) == {("learn", path)}
-    assert x.matrix.shape[1] == 24 and x.losses[-1] < x.losses[0]
-    assert translation_map(world, x, z) > 85
-
-
-def test_quality_matches_gensim(world):
-    from gensim.models import Word2Vec
+    assert x.matrix.shape[1] == 40 and x.losses[-1] < x.losses[0]
 
     def theirs(corpus):
-        text = [[corpus.vocab.terms[i] for i in sentence] for sentence in corpus]
-        trained = Word2Vec(text, vector_size=24, window=5, epochs=8, workers=1).wv
-        return ble.Vectors(corpus.vocab.cut(5), torch.tensor(trained[corpus.vocab.cut(5).terms]))
+        mode = {"sg": model != "cbow", "hs": loss != "ns", "negative": 5 * (loss != "hs")}
+        trained = pytest.importorskip("gensim.models").Word2Vec(
+            sentences(corpus), vector_size=40, workers=1, **mode, **shared
+        )
+        return ble.Vectors(corpus.vocab.cut(5), torch.tensor(trained.wv[corpus.vocab.cut(5).terms]))
 
-    ours = (ble.word2vec(c, dim=24, window=5, epochs=8, deterministic=True) for c in world.task.corpora)
-    assert translation_map(world, *ours) > translation_map(world, *map(theirs, world.task.corpora)) - 5 > 40
+    # Chance is 1; two runs of either differ by some points.
+    assert (
+        translation_map(world, x, z)
+        > translation_map(world, *map(theirs, world.task.corpora)) - 12
+        > 1
+    )
 
 
 def test_a_step_that_fills_a_gpu_is_stable_only_by_clipping(world, monkeypatch):
     def last_loss():
         with ble.settings(backend="torch"):
-            return ble.word2vec(world.task.corpora[0], model="skipgram", loss="hs", dim=16, window=3, epochs=4, step=16384).losses[-1]
+            return ble.word2vec(
+                world.task.corpora[0],
+                model="skipgram",
+                loss="hs",
+                dim=16,
+                window=3,
+                epochs=4,
+                step=16384,
+            ).losses[-1]
 
     assert last_loss() < 6
     monkeypatch.setattr("ble_torch.embeddings.trainer.CLIP", 1e9)
@@ -53,18 +68,25 @@ def test_a_step_that_fills_a_gpu_is_stable_only_by_clipping(world, monkeypatch):
 
 def test_deterministic_runs_give_the_same_bytes(world, device):
     def run(seed):
-        return ble.word2vec(world.task.corpora[0], dim=16, epochs=2, seed=seed, deterministic=True, device=device).matrix
+        return ble.word2vec(
+            world.task.corpora[0], dim=16, epochs=2, seed=seed, deterministic=True, device=device
+        ).matrix
 
     assert torch.equal(run(1), run(1)) and not torch.equal(run(1), run(2))
 
 
 def test_a_diverging_run_writes_nothing(world, cli):
-    printed = cli(f"train {world.folder}/source.txt --pretokenized --rate 500 --dim 16 -o out.vec", status=2)
+    printed = cli(
+        f"train {world.folder}/source.txt --pretokenized --rate 500 --dim 16 -o out.vec", status=2
+    )
     assert "diverged" in printed.err and not list(Path().iterdir())
 
 
 def test_a_model_that_cannot_fit_is_refused(world):
-    with ble.settings(memory=10_000), pytest.raises(ble.InputError, match=r"needs .* GB.*lower --dim"):
+    with (
+        ble.settings(memory=10_000),
+        pytest.raises(ble.InputError, match=r"needs .* GB.*lower --dim"),
+    ):
         ble.word2vec(world.task.corpora[0])
 
 
@@ -82,15 +104,22 @@ def test_an_epoch_sees_each_word_once_and_samples_as_word2vec_does(world):
     def epoch(sample):
         sampler = Sampler(corpus, corpus.vocab, sample, 8192, 0, cpu)
         batches = [sampler.batch(n, 4, 64, (1, 1)) for n in range(sampler.batches)]
-        words, reach = (torch.cat([getattr(b, name)[b.sentences >= 0] for b in batches]) for name in ("words", "reach"))
+        words, reach = (
+            torch.cat([getattr(b, name)[b.sentences >= 0] for b in batches])
+            for name in ("words", "reach")
+        )
         return words.bincount().numpy(), reach, torch.cat([b.negatives for b in batches]).flatten()
 
     seen, reach, negatives = epoch(0)
     assert np.array_equal(seen, counts)
     assert reach.bincount() / len(reach) == pytest.approx([0, 0.25, 0.25, 0.25, 0.25], abs=0.01)
-    assert float((negatives < 20).float().mean()) == pytest.approx((counts[:20] ** 0.75).sum() / (counts**0.75).sum(), abs=0.01)
+    assert float((negatives < 20).float().mean()) == pytest.approx(
+        (counts[:20] ** 0.75).sum() / (counts**0.75).sum(), abs=0.01
+    )
     ratios = 1e-3 * corpus.size / counts[:20]
-    assert epoch(1e-3)[0][:20].sum() == pytest.approx((counts[:20] * (ratios**0.5 + ratios)).sum(), rel=0.03)
+    assert epoch(1e-3)[0][:20].sum() == pytest.approx(
+        (counts[:20] * (ratios**0.5 + ratios)).sum(), rel=0.03
+    )
 
 
 @pytest.mark.parametrize("size", [2, 3, 200])

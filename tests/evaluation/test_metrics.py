@@ -14,11 +14,16 @@ from ble_torch.text.analyser import Analyser
 
 def scores(rows, gold):
     candidates = {term: [Candidate(*pair) for pair in found] for term, found in rows.items()}
-    return ble.evaluate(ble.Ranking(candidates, (Analyser("fr"), Analyser("en"))), ble.Lexicon(gold))
+    return ble.evaluate(
+        ble.Ranking(candidates, (Analyser("fr"), Analyser("en"))), ble.Lexicon(gold)
+    )
 
 
 def test_every_gold_term_counts():
-    found = scores({"pale": [("Blades", 1)], "vent": []}, [("Pale", "blade"), ("vent", "wind"), ("tour", "tower"), ("rotor", "rotor")])
+    found = scores(
+        {"pale": [("Blades", 1)], "vent": []},
+        [("Pale", "blade"), ("vent", "wind"), ("tour", "tower"), ("rotor", "rotor")],
+    )
     assert (found.map, found.coverage, found.precision(1)) == (25, 25, 25)
     assert found.non_cognate_map == pytest.approx(100 / 3)
 
@@ -32,23 +37,30 @@ def test_every_gold_term_counts():
     ],
 )
 def test_ties_count_against_and_the_cut_is_200(candidates, expected):
-    assert scores({"pale": candidates}, [("pale", "blade"), ("pale", "vane")]).map == pytest.approx(expected)
+    assert scores({"pale": candidates}, [("pale", "blade"), ("pale", "vane")]).map == pytest.approx(
+        expected
+    )
 
 
 @pytest.mark.parametrize("size", [2, 5, 900])
 def test_the_t_test_equals_scipy(size):
     a, b = np.random.default_rng(size).random((2, size))
-    assert paired_t_test(a + 0.05, b) == pytest.approx(scipy.stats.ttest_rel(a + 0.05, b).pvalue, rel=1e-4)
+    assert paired_t_test(a + 0.05, b) == pytest.approx(
+        scipy.stats.ttest_rel(a + 0.05, b).pvalue, rel=1e-4
+    )
 
 
 def test_the_interval_is_about_two_standard_errors():
     values = np.random.default_rng(0).normal(50, 20, 400)
-    assert bootstrap_interval(values) == pytest.approx((values.mean() - 1.96, values.mean() + 1.96), abs=0.3)
+    assert bootstrap_interval(values) == pytest.approx(
+        (values.mean() - 1.96, values.mean() + 1.96), abs=0.3
+    )
 
 
 def test_an_experiment_writes_its_tables_and_resumes(world, cli):
     general = f"{world.folder}/general-source.txt {world.folder}/general-target.txt"
-    line = f"experiment {world.inputs} --general {general} --gold {world.folder}/gold.tsv --tables 1.2,1.3,1.4,2.3 -o out"
+    line = f"experiment {world.inputs} --general {general} --gold {world.folder}/gold.tsv"
+    line += " --tables 1.2,1.3,1.4,2.3 -o out"
     cli(line.replace(",1.3,1.4,2.3", ""))
     before = dispatch.calls.copy()
     first = cli(line).out
@@ -58,7 +70,10 @@ def test_an_experiment_writes_its_tables_and_resumes(world, cli):
 
     cells = json.loads(Path("out/results.json").read_text())["tables"]["1.4"]["cells"]
     cell = next(cell for cell in cells if cell["method"] == "ssa")
-    assert cell["map"] == ble.evaluate(ble.extract(world.task, world.gold.sources, "ssa"), world.gold).map
+    assert (
+        cell["map"]
+        == ble.evaluate(ble.extract(world.task, world.gold.sources, "ssa"), world.gold).map
+    )
     assert f"| ssa |  | {cell['map']:.1f}" in first
     assert Path("out/results.tex").read_text().count(r"\begin{tabular}") == 4
     assert Path("out/precision.svg").read_text().count("<polyline") == 4

@@ -6,7 +6,13 @@ import pytest
 
 import ble_torch as ble
 
-PAIRS = [("œdème", "edema"), ("cancer du sein", "breast cancer"), ("nul", "null"), ("nan", "nan"), ("sodium", "NA")]
+PAIRS = [
+    ("œdème", "edema"),
+    ("cancer du sein", "breast cancer"),
+    ("nul", "null"),
+    ("nan", "nan"),
+    ("sodium", "NA"),
+]
 
 
 def table(template, start="", end=""):
@@ -37,13 +43,20 @@ def test_variants_give_the_clean_pairs(text, encoding):
 
 def test_muse_files_and_an_ambiguous_line():
     assert read("chat cat\nchien dog\n") == [("chat", "cat"), ("chien", "dog")]
-    for text in "chat cat\ncancer du sein breast cancer\n", "chat\tcat\ncancer du sein breast cancer\n":
+    for text in (
+        "chat cat\ncancer du sein breast cancer\n",
+        "chat\tcat\ncancer du sein breast cancer\n",
+    ):
         with pytest.raises(ble.InputError, match=r"words\.csv, line 2: cannot tell"):
             read(text)
 
 
 def test_quotes_and_words_that_look_like_titles():
-    assert read('terme\tterm\npouce\t"\nsource\tsource\n') == [("terme", "term"), ("pouce", '"'), ("source", "source")]
+    assert read('terme\tterm\npouce\t"\nsource\tsource\n') == [
+        ("terme", "term"),
+        ("pouce", '"'),
+        ("source", "source"),
+    ]
     with pytest.raises(ble.InputError, match="line 2: a quote"):
         read('a,b\nc,"d\ne,f\n')
 
@@ -66,23 +79,37 @@ def test_xlsx():
 
 def test_tbx_of_2019():
     sections = "".join(
-        f'<langSec xml:lang="{lang}">' + "".join(f"<termSec><term>{term}</term></termSec>" for term in terms) + "</langSec>"
+        f'<langSec xml:lang="{lang}">'
+        + "".join(f"<termSec><term>{term}</term></termSec>" for term in terms)
+        + "</langSec>"
         for lang, terms in (("en-GB", ["blade", "vane"]), ("de", ["Blatt"]), ("fr", ["pale"]))
     )
-    text = f'<tbx xmlns="urn:iso:std:iso:30042:ed-2"><text><body><conceptEntry>{sections}</conceptEntry></body></text></tbx>'
+    body = f"<text><body><conceptEntry>{sections}</conceptEntry></body></text>"
+    text = f'<tbx xmlns="urn:iso:std:iso:30042:ed-2">{body}</tbx>'
     assert read(text, "a.tbx", langs=("fr", "en")) == [("pale", "blade"), ("pale", "vane")]
     with pytest.raises(ble.InputError, match="--langs"):
         read(text, "a.tbx")
 
 
 def test_dictd():
-    entries = "info\n".ljust(64), "pale /pal/ <n>\n1. blade, vane\n2. paddle (of an oar)\n".ljust(64), "vent\nwind\nair in motion\n"
+    entries = (
+        "info\n".ljust(64),
+        "pale /pal/ <n>\n1. blade, vane\n2. paddle (of an oar)\n".ljust(64),
+        "vent\nwind\nair in motion\n",
+    )
     Path("a.dict.dz").write_bytes(gzip.compress("".join(entries).encode()))
     pairs = read("00databaseinfo\tA\tBA\npale\tBA\tBA\nvent\tCA\tY\n", "a.index")
     assert pairs == [("pale", "blade"), ("pale", "vane"), ("pale", "paddle"), ("vent", "wind")]
 
 
-@pytest.mark.parametrize("text", ["source\ncancer du sein\n", "Term\nsource\n\ncancer du sein", "source\tsource\ncancer du sein\tx\nsource\tspring\n"])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "source\ncancer du sein\n",
+        "Term\nsource\n\ncancer du sein",
+        "source\tsource\ncancer du sein\tx\nsource\tspring\n",
+    ],
+)
 def test_term_lists(text):
     Path("terms.txt").write_text(text)
     assert ble.read_terms("terms.txt") == ["source", "cancer du sein"]

@@ -16,7 +16,17 @@ from ble_torch.text.analyser import Analyser
 HOSTILE = '=1+1 </script><img src=x onerror="document.title=1"> & co'
 RANKING = ble.Ranking(
     {
-        "pale": [Candidate("blade", 0.9, 0.9, {"spelling": 1.0}, ("rotor=rotor", "vent=wind"), 'A "blade", turning.'), Candidate("vane", 0.05, 0.05)],
+        "pale": [
+            Candidate(
+                "blade",
+                0.9,
+                0.9,
+                {"spelling": 1.0},
+                ("rotor=rotor", "vent=wind"),
+                'A "blade", turning.',
+            ),
+            Candidate("vane", 0.05, 0.05),
+        ],
         HOSTILE: [Candidate("-ic", 0.85, 0.85)],
         "moyeu": [Candidate("mean", 0.5, 0.5), Candidate("hub", 0.25, 0.25)],
         "œdème": [],
@@ -45,7 +55,11 @@ def test_terms_stay_text_in_spreadsheets():
     ble.write(RANKING, "a.csv")
     ble.write(RANKING, "a.xlsx")
     assert Path("a.csv").read_bytes().startswith(b"\xef\xbb\xbf")
-    assert list(csv.reader(Path("a.csv").read_text().splitlines()))[3][:3] == ["'" + HOSTILE, "1", "'-ic"]
+    assert list(csv.reader(Path("a.csv").read_text().splitlines()))[3][:3] == [
+        "'" + HOSTILE,
+        "1",
+        "'-ic",
+    ]
     cell = openpyxl.load_workbook("a.xlsx").active["A4"]
     assert (cell.value, cell.data_type) == (HOSTILE, "s")
 
@@ -56,7 +70,11 @@ def test_glossaries_take_confident_pairs():
         assert ble.read_lexicon(name).pairs == [("pale", "blade"), (HOSTILE, "-ic")]
     root = ElementTree.parse("a.tbx").getroot()
     entry = root.find("text/body/termEntry")
-    assert (root.tag, entry.get("id"), entry.findtext("note")) == ("martif", "c1", "confidence 0.90")
+    assert (root.tag, entry.get("id"), entry.findtext("note")) == (
+        "martif",
+        "c1",
+        "confidence 0.90",
+    )
     with pytest.raises(ble.InputError, match="no pair is accepted"):
         ble.write(RANKING, "none.tbx", min_confidence=0.99)
     assert not list(Path().glob("*none*"))
@@ -67,7 +85,14 @@ def test_a_reviewed_sheet_is_a_dictionary_and_a_glossary(cli):
     with pytest.raises(ble.InputError, match="no row is marked"):
         ble.read_lexicon("review.xlsx")
     book = openpyxl.load_workbook("review.xlsx")
-    for cell, value in {"F2": "x", "F3": True, "F5": "non", "F6": "Oui", "C7": "edema", "F7": "yes"}.items():
+    for cell, value in {
+        "F2": "x",
+        "F3": True,
+        "F5": "non",
+        "F6": "Oui",
+        "C7": "edema",
+        "F7": "yes",
+    }.items():
         book.active[cell] = value
     book.save("review.xlsx")
     expected = [("pale", "blade"), ("pale", "vane"), ("moyeu", "hub"), ("œdème", "edema")]
@@ -82,21 +107,40 @@ def test_the_report_in_a_browser():
     if not browser:
         pytest.skip("no Chromium")
     filler = {f"term{n}": [Candidate(f"word{n}", 0.1, n / 1e5)] for n in range(5000)}
-    ble.write(ble.Ranking(RANKING.candidates | filler, RANKING.analysers, RANKING.reasons), "a.html", curve=[50, 75])
+    ble.write(
+        ble.Ranking(RANKING.candidates | filler, RANKING.analysers, RANKING.reasons),
+        "a.html",
+        curve=[50, 75],
+    )
     # A user reads the first page, sorts by rising confidence, and searches without accents.
     script = """<script>
-      const seen = [$("more").textContent, $("detail").textContent, $("rows").children[1].firstChild.textContent];
-      $("measure").click(); $("measure").click(); seen.push($("rows").children[1].firstChild.textContent);
+      const second = () => $("rows").children[1].firstChild.textContent;
+      const seen = [$("more").textContent, $("detail").textContent, second()];
+      $("measure").click(); $("measure").click(); seen.push(second());
       $("search").value = "OEDEME"; $("search").oninput(); seen.push($("rows").textContent);
       seen.push(document.images.length, document.querySelectorAll("polyline").length);
       document.body.textContent = "SEEN " + seen.join(" | ") + " END";
     </script>"""
     Path("a.html").write_text(Path("a.html").read_text() + script)
-    flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-component-update disable-sync user-data-dir=profile dump-dom".split()
+    flags = [
+        "headless",
+        "disable-gpu",
+        "disable-quic",
+        "no-first-run",
+        "disable-background-networking",
+        "disable-component-update",
+        "disable-sync",
+        "user-data-dir=profile",
+        "dump-dom",
+    ]
     flags += ["no-sandbox"] * (hasattr(os, "geteuid") and os.geteuid() == 0)
     command = [browser, *(f"--{flag}" for flag in flags), Path("a.html").resolve().as_uri()]
     page = subprocess.run(command, capture_output=True, text=True, timeout=120).stdout
-    count, detail, hostile, lowest, found, images, curves = re.search("SEEN (.*) END", page)[1].split(" | ")
+    count, detail, hostile, lowest, found, images, curves = re.search("SEEN (.*) END", page)[
+        1
+    ].split(" | ")
     assert (count, lowest, images, curves) == ("200 of 5004 terms", "term0", "0", "1")
-    assert all(part in detail for part in ("blade", "90%", "spelling 100%", "vent = wind", "turning"))
+    assert all(
+        part in detail for part in ("blade", "90%", "spelling 100%", "vent = wind", "turning")
+    )
     assert "&lt;/script&gt;" in hostile and found == "œdèmeabsent from the source corpus"

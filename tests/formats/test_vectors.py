@@ -18,11 +18,15 @@ def read(content, name="a.vec"):
 @pytest.mark.parametrize("name", ["a.vec", "a.bin", "a.glove", "a.vec.gz"])
 def test_vectors_read_back_exactly_here_and_in_gensim(name, monkeypatch):
     monkeypatch.setattr("ble_torch.formats.vectors.BLOCK", 300)
-    matrix = torch.randn(6, 40, generator=torch.Generator().manual_seed(0)) * 10 ** torch.linspace(-6, 30, 40)
+    matrix = torch.randn(6, 40, generator=torch.Generator().manual_seed(0)) * 10 ** torch.linspace(
+        -6, 30, 40
+    )
     matrix[0, :3] = torch.tensor([0, 100, -1])
     ble.write(ble.Vectors(ble.Vocab.from_terms([*KEYS, "wind turbine"]), matrix), name)
     ours = ble.read_vectors(name)
-    theirs = KeyedVectors.load_word2vec_format(name, binary=name == "a.bin", no_header=name == "a.glove")
+    theirs = KeyedVectors.load_word2vec_format(
+        name, binary=name == "a.bin", no_header=name == "a.glove"
+    )
     assert ours.vocab.terms == theirs.index_to_key == [*KEYS, "wind_turbine"]
     assert torch.equal(ours.matrix, matrix) and torch.equal(torch.tensor(theirs.vectors), matrix)
     assert torch.equal(ours["Wind turbine"], matrix[-1])
@@ -35,7 +39,10 @@ def test_line_ends_and_trailing_spaces_do_not_matter():
     for text in "2 2\na 1.5 -2\nb 1e-3 10", "\ufeff2 2\r\na +1.5 -2. \r\nb .001 1E+1 \r\n\r\n":
         assert torch.equal(read(text).matrix, expected)
     for end in b"", b"\n":
-        rows = (key + struct.pack("<2f", *row) + end for key, row in zip((b"a ", b"b "), expected.tolist()))
+        rows = (
+            key + struct.pack("<2f", *row) + end
+            for key, row in zip((b"a ", b"b "), expected.tolist())
+        )
         assert torch.equal(read(b"2 2\n" + b"".join(rows), "a.bin").matrix, expected)
 
 

@@ -22,7 +22,9 @@ class Far(torch.Tensor):
 
     def __new__(cls, inner):
         layout = {"strides": inner.stride(), "storage_offset": inner.storage_offset()}
-        tensor = cls._make_wrapper_subclass(cls, inner.shape, dtype=inner.dtype, device=DEVICE, **layout)
+        tensor = cls._make_wrapper_subclass(
+            cls, inner.shape, dtype=inner.dtype, device=DEVICE, **layout
+        )
         tensor.inner = inner
         return tensor
 
@@ -47,10 +49,16 @@ def run(op, args, kwargs):
     tensors = [x for x in tree_leaves((args, kwargs)) if isinstance(x, torch.Tensor)]
     far = any(isinstance(x, Far) for x in tensors)
     near = any(not isinstance(x, Far) and x.dim() for x in tensors)
-    if far and near and (name not in CROSSING or (name != "copy_" and not isinstance(args[0], Far))):
+    if (
+        far
+        and near
+        and (name not in CROSSING or (name != "copy_" and not isinstance(args[0], Far)))
+    ):
         raise RuntimeError(f"{op}: tensors on two devices")
     ends_far = kwargs["device"].type == DEVICE.type if kwargs.get("device") else far
-    masked = name.startswith("index") and any(x.dtype == torch.bool for x in tree_leaves(args[1]) if isinstance(x, torch.Tensor))
+    masked = name.startswith("index") and any(
+        x.dtype == torch.bool for x in tree_leaves(args[1]) if isinstance(x, torch.Tensor)
+    )
     unsized = name == "repeat_interleave" and not kwargs.get("output_size")
     if far and (name in WAITS or masked or unsized or not ends_far):
         waits[name] += 1

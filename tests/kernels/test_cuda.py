@@ -1,4 +1,4 @@
-"""The CUDA code, as far as it can be tested without a GPU. With one, the `device` fixture runs it."""
+"""The CUDA code without a GPU. With one, the `device` fixture runs it."""
 
 import inspect
 
@@ -42,7 +42,9 @@ def compiled(kernel, types, constants, architecture):
 
 
 @pytest.mark.parametrize("architecture", [80, 90])
-@pytest.mark.parametrize("constants", [(False, 128, 64, 64, 1, 1, 32), (True, 1024, 64, 128, 25, 20, 64)])
+@pytest.mark.parametrize(
+    "constants", [(False, 128, 64, 64, 1, 1, 32), (True, 1024, 64, 128, 25, 20, 64)]
+)
 def test_word2vec_compiles_to_tensor_cores(architecture, constants):
     pytest.importorskip("triton")
     from ble_kernels.cuda.word2vec import learn_tile
@@ -62,7 +64,9 @@ def test_bit_counting_compiles_to_popc(architecture):
     assert "popc" in kernel.asm["ptx"]
 
 
-@pytest.mark.parametrize("fault", [lambda *args: shared_bits.tensor_form(*args) + 1, lambda *_: 1 / 0])
+@pytest.mark.parametrize(
+    "fault", [lambda *args: shared_bits.tensor_form(*args) + 1, lambda *_: 1 / 0]
+)
 def test_a_kernel_that_fails_its_first_check_is_not_used(fault, monkeypatch, caplog):
     monkeypatch.setattr(shared_bits, "kernel", lambda _: fault)
     assert not shared_bits.verify(torch.device("cpu"))

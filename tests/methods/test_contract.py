@@ -36,22 +36,39 @@ def test_the_standard_approach_by_hand():
     query = torch.stack([a / 4, 3 * a / 4, b])
     keys = torch.tensor([[10 / 3, 20 / 9, 1], [1, 10 / 6, 10 / 2]]).log()
     expected = dict(zip("QR", torch.cosine_similarity(query[None], keys).tolist()))
-    assert {c.target: c.score for c in ble.extract(task, ["q"], "sa")["q"]} == pytest.approx(expected)
+    assert {c.target: c.score for c in ble.extract(task, ["q"], "sa")["q"]} == pytest.approx(
+        expected
+    )
 
 
 def test_unanswered_terms_say_why():
     fr = ble.Corpus.build(["pale rotor", "pale rotor", "seul", "seul", "rare"], "fr")
     en = ble.Corpus.build(["blade rotor"] * 2, "en")
-    ranking = ble.extract(ble.Task(fr, en, min_count=2), ["Pales", "seul", "rare", "absent", "pale rotor"], "sa")
+    ranking = ble.extract(
+        ble.Task(fr, en, min_count=2), ["Pales", "seul", "rare", "absent", "pale rotor"], "sa"
+    )
     assert ranking["Pales"][0].target == ranking["pale"][0].target == "blade"
     starts = {term: reason.split()[:2] for term, reason in ranking.reasons.items()}
-    assert starts == {"seul": ["has", "no"], "rare": ["too", "rare:"], "absent": ["absent", "from"], "pale rotor": ["only", "fusion"]}
+    assert starts == {
+        "seul": ["has", "no"],
+        "rare": ["too", "rare:"],
+        "absent": ["absent", "from"],
+        "pale rotor": ["only", "fusion"],
+    }
 
 
 def test_options_reach_nested_parts_and_are_checked():
     method = parse_method("sconcat:dim=32,mapping=whitened")
-    assert [space.training.dim for space in method.spaces] == [32] * 4 and method.map.mapping == "whitened"
-    for text, message in ("x", "no method"), ("sa:dim=3", "no option"), ("sa:window=0", "from 1"), ("sa:measure=z", "one of"), ("sa:clip=7", "bool"):
+    assert [space.training.dim for space in method.spaces] == [
+        32
+    ] * 4 and method.map.mapping == "whitened"
+    for text, message in (
+        ("x", "no method"),
+        ("sa:dim=3", "no option"),
+        ("sa:window=0", "from 1"),
+        ("sa:measure=z", "one of"),
+        ("sa:clip=7", "bool"),
+    ):
         with pytest.raises(ble.InputError, match=message):
             parse_method(text)
 

@@ -4,7 +4,12 @@ import ble_torch as ble
 from ble_torch.mining.phrases import compound_parts, find_phrases
 from ble_torch.mining.terms import choose_terms
 
-TEXT = ["Vitesse du vent.", "La vitesse du vent, pale.", "Les vitesses de vent et rotor.", "Densité de l'air chaud"] * 2
+TEXT = [
+    "Vitesse du vent.",
+    "La vitesse du vent, pale.",
+    "Les vitesses de vent et rotor.",
+    "Densité de l'air chaud",
+] * 2
 
 
 def test_phrases_span_joining_words_but_not_punctuation():
@@ -21,14 +26,21 @@ def test_phrases_span_joining_words_but_not_punctuation():
 
 def test_terms_are_chosen_by_specificity():
     own = ble.Corpus.build(TEXT + ["Question importante."] * 9, "fr")
-    general = ble.Corpus.build(["Une question importante sur la densité de l'air chaud."] * 50, "fr")
+    general = ble.Corpus.build(
+        ["Une question importante sur la densité de l'air chaud."] * 50, "fr"
+    )
     chosen = choose_terms(ble.Task(own, own, general=(general, general)), 4, phrases=True)
     assert {"vitesse", "vent", "vitesse du vent"} < {term.lower() for term in chosen}
 
 
 @pytest.mark.parametrize(
     ("word", "parts"),
-    [("windrad", []), ("rotationsachse", ["rotation", "achse"]), ("wind-achse", ["wind", "achse"]), ("rotation", [])],
+    [
+        ("windrad", []),
+        ("rotationsachse", ["rotation", "achse"]),
+        ("wind-achse", ["wind", "achse"]),
+        ("rotation", []),
+    ],
 )
 def test_compounds(word, parts):
     assert compound_parts(word, ble.Vocab.from_terms(["wind", "rotation", "achse"])) == parts

@@ -8,8 +8,33 @@ from benchmarks.peers import nltk_similarity, nltk_wordnet
 from ble_torch.mining.semantic import word_similarity
 from ble_torch.mining.wordnet import ROOT, load_wordnet
 
-WORDS = """dog cat run breast cancer treatment wind blade turbine study patient person worker child
-paris inhibit restrain blood water group entity think file quickly xyzzy""".split()
+WORDS = [
+    "dog",
+    "cat",
+    "run",
+    "breast",
+    "cancer",
+    "treatment",
+    "wind",
+    "blade",
+    "turbine",
+    "study",
+    "patient",
+    "person",
+    "worker",
+    "child",
+    "paris",
+    "inhibit",
+    "restrain",
+    "blood",
+    "water",
+    "group",
+    "entity",
+    "think",
+    "file",
+    "quickly",
+    "xyzzy",
+]
 
 
 @pytest.fixture(scope="module")
@@ -28,8 +53,12 @@ def test_measures_equal_nltk(wordnet, measure):
     content = {}
     for pos, taxonomy, other in ("n", nouns, verbs), ("v", verbs, nouns):
         counts = taxonomy.frequencies(vocab, other)
-        content[pos] = defaultdict(lambda: 1.0, {s: n + 1 for s, n in counts.items()} | {0: counts[ROOT] + 1})
-    expected = torch.tensor([[nltk_similarity(wordnet, a, b, measure, content) for b in WORDS] for a in WORDS])
+        content[pos] = defaultdict(
+            lambda: 1.0, {s: n + 1 for s, n in counts.items()} | {0: counts[ROOT] + 1}
+        )
+    expected = torch.tensor(
+        [[nltk_similarity(wordnet, a, b, measure, content) for b in WORDS] for a in WORDS]
+    )
     found = word_similarity(WORDS, measure, vocab, torch.device("cpu"))
     torch.testing.assert_close(found, expected, rtol=1e-3, atol=1e-5)
 
@@ -39,7 +68,7 @@ def test_semantic_rules_follow_meaning_where_no_word_is_shared(wordnet):
     en = ble.Corpus.build(["menagerie wolf", "workshop truck", "dog", "car"] * 3, "en")
     task = ble.Task(fr, en, ble.Lexicon([("chien", "dog"), ("voiture", "car")]))
     assert ble.extract(task, ["zoo"], "mr").reasons
-    for method in "mr:similarity=wup", "ar:similarity=path":
+    for method in "mr:semantic=wup", "ar:semantic=path":
         ranking = ble.extract(task, ["zoo", "garage"], method)
         assert [found[0].target for found in ranking.values()] == ["menagerie", "workshop"]
 

@@ -37,8 +37,13 @@ def test_a_small_budget_streams_to_the_same_counts_or_refuses(world, device):
     corpus = world.task.unions[0]
     whole = count_windows(corpus, corpus.vocab, 3, device, rows=20)
     with ble.settings(memory=1_000_000):
-        assert torch.equal(count_windows(corpus, corpus.vocab, 3, device, rows=20).dense(), whole.dense())
-    with ble.settings(memory=100_000), pytest.raises(ble.InputError, match=r"needs .* GB.*--min-count"):
+        assert torch.equal(
+            count_windows(corpus, corpus.vocab, 3, device, rows=20).dense(), whole.dense()
+        )
+    with (
+        ble.settings(memory=100_000),
+        pytest.raises(ble.InputError, match=r"needs .* GB.*--min-count"),
+    ):
         count_windows(corpus, corpus.vocab, 3, device)
 
 

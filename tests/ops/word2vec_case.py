@@ -12,7 +12,12 @@ RATE, WORDS, TILES = 1e-4, 50, 3
 CASES = [
     (cbow, *sizes)
     for cbow in (True, False)
-    for sizes in [(16, 1, 1, 1, 32, 8), (112, 5, 3, 1, 32, 32), (304, 32, 1, 4, 0, 0), (48, 17, 2, 3, 64, 64)]
+    for sizes in [
+        (16, 1, 1, 1, 32, 8),
+        (112, 5, 3, 1, 32, 32),
+        (304, 32, 1, 4, 0, 0),
+        (48, 17, 2, 3, 64, 64),
+    ]
 ]
 
 
@@ -58,7 +63,9 @@ def check_step(learn, device, cbow, width, window, bag, levels, pool, share):
 
     weights, hot = start.to(device, copy=True), start[:, :20].to(device, copy=True)
     model = Model(*weights, *hot, bags.to(device), targets.to(device))
-    batch = Batch(*(x.to(device) for x in (words, sentences, reach, negatives, torch.full([TILES], RATE))))
+    batch = Batch(
+        *(x.to(device) for x in (words, sentences, reach, negatives, torch.full([TILES], RATE)))
+    )
     found = learn(model, batch, rule, 0, 2).tolist()
     assert found[1] == positives and abs(found[0] / loss.item() - 1) < 0.01
     for step, slope in zip((weights.cpu() - start) / RATE, slopes):

@@ -9,15 +9,27 @@ from tests.helpers import counts, from_text, sentences
 @pytest.mark.parametrize(
     ("lang", "text", "expected"),
     [
-        ("fr", "l'œdème l’œdème œdèmes oedèmes L'ŒDÈME aujourd’hui", {"œdème": 5, "aujourd'hui": 1}),
+        (
+            "fr",
+            "l'œdème l’œdème œdèmes oedèmes L'ŒDÈME aujourd’hui",
+            {"œdème": 5, "aujourd'hui": 1},
+        ),
         ("fr", "dépistage " + unicodedata.normalize("NFD", "dépistage"), {"dépistage": 2}),
         ("fr", "ﬁbrose fi\u00adbrose", {"fibrose": 2}),
-        ("fr", "immunohistochimie HER2 p53 BRCA1 BRCA2", dict.fromkeys(["immunohistochimie", "HER2", "p53", "BRCA1", "BRCA2"], 1)),
+        (
+            "fr",
+            "immunohistochimie HER2 p53 BRCA1 BRCA2",
+            dict.fromkeys(["immunohistochimie", "HER2", "p53", "BRCA1", "BRCA2"], 1),
+        ),
         ("fr", "mastectomie mastectomies", {"mastectomie": 2}),
         ("fr", "données " * 9 + "donnée", {"données": 10}),
         ("fr", "le sein et l'état, dit-elle", {"sein": 1, "état": 1, "dit": 1}),
         ("en", "screening screening bearings bearing", {"screening": 2, "bearing": 2}),
-        ("en", "The test of the system's cells, cells and cell", {"test": 1, "system": 1, "cell": 3}),
+        (
+            "en",
+            "The test of the system's cells, cells and cell",
+            {"test": 1, "system": 1, "cell": 3},
+        ),
         ("de", "Die Häuser und das Haus", {"Haus": 2}),
         ("es", "los aerogeneradores de la turbina", {"aerogeneradores": 1, "turbina": 1}),
         ("it", "dell'energia e l'energia", {"energia": 2}),

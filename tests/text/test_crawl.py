@@ -51,8 +51,12 @@ def test_json_lines_and_parquet_have_a_named_field():
     pyarrow.parquet.write_table(pyarrow.Table.from_pylist(rows), "a.parquet")
     corpus = from_text(lines, name="a.jsonl", text_field="content")
     assert counts(corpus) == {"vent": 1, "fort": 1, "pale": 1}
-    assert ble.Corpus.build("*.parquet", "fr", text_field="content").fingerprint == corpus.fingerprint
-    assert counts(ble.Corpus.build("a.jsonl", "fr", text_field="content", dedupe=False))["vent"] == 2
+    assert (
+        ble.Corpus.build("*.parquet", "fr", text_field="content").fingerprint == corpus.fingerprint
+    )
+    assert (
+        counts(ble.Corpus.build("a.jsonl", "fr", text_field="content", dedupe=False))["vent"] == 2
+    )
     for name in "a.jsonl", "a.parquet":
         with pytest.raises(ble.InputError, match=f"{name}.*no text in 'text'"):
             ble.Corpus.build(name, "fr")

@@ -25,7 +25,7 @@ def test_a_folder_of_mixed_encodings_and_debris():
     Path("folder/.DS_Store").write_bytes(b"\0\0\0\1Bud1")
     Path("folder/logo.png").write_bytes(b"\x89PNG\r\n\x1a\n" + bytes(range(256)) * 4)
     corpus = ble.Corpus.build("folder", "fr")
-    assert counts(corpus) == {term: 4 for term in counts(from_text(TEXT))}
+    assert counts(corpus) == dict.fromkeys(counts(from_text(TEXT)), 4)
     assert len(corpus.parts[0].offsets("document")) - 1 == 4
     assert corpus.report()[0] == "7 files read = 4 kept + 1 hidden + 1 empty + 1 not text"
 
@@ -33,11 +33,15 @@ def test_a_folder_of_mixed_encodings_and_debris():
 @pytest.mark.parametrize("extension", [".gz", ".xz", ".bz2", ".zst"])
 def test_compression_changes_nothing_and_a_cut_is_an_error(extension):
     frames = compressed(TEXT, extension) + compressed(TEXT * 50, extension)
-    assert from_text(frames, name=f"a.txt{extension}").fingerprint == from_text(TEXT * 51).fingerprint
+    assert (
+        from_text(frames, name=f"a.txt{extension}").fingerprint == from_text(TEXT * 51).fingerprint
+    )
     with pytest.raises(ble.InputError, match=rf"cut\.txt\{extension}: damaged or cut short"):
         from_text(frames[:-12], name=f"cut.txt{extension}", path="out")
     assert not list(Path().glob("out*"))
-    corpus = ble.Corpus.build([Path("text.txt"), Path(f"cut.txt{extension}")], "fr", skip_damaged=True)
+    corpus = ble.Corpus.build(
+        [Path("text.txt"), Path(f"cut.txt{extension}")], "fr", skip_damaged=True
+    )
     assert corpus.report()[0] == "2 files read = 1 kept + 1 damaged"
 
 
@@ -57,7 +61,8 @@ def test_two_million_words_on_one_line():
 
 
 def test_html_keeps_its_text_only():
-    page = "<style>p {color: red}</style><h1>Pale</h1><p>Un <b>ro</b>tor\n &eacute;olien<script>alerte()</script>"
+    page = "<style>p {color: red}</style><h1>Pale</h1>"
+    page += "<p>Un <b>ro</b>tor\n &eacute;olien<script>alerte()</script>"
     assert sentences(from_text(page, name="a.html")) == [["pale"], ["rotor", "éolien"]]
 
 
@@ -83,10 +88,20 @@ def test_a_missing_extra_is_named(monkeypatch):
 
 
 def test_conllu_gives_lemmas_and_filters_by_tag():
-    words = [("1-2", "du", "_", "_"), ("1", "Grandes", "grand", "ADJ"), ("2", "pales", "pale", "NOUN"), ("3", "tournent", "tourner", "VERB")]
-    text = ("# text = x\n" + "".join("\t".join(word) + "\t_" * 6 + "\n" for word in words) + "\n") * 2
+    words = [
+        ("1-2", "du", "_", "_"),
+        ("1", "Grandes", "grand", "ADJ"),
+        ("2", "pales", "pale", "NOUN"),
+        ("3", "tournent", "tourner", "VERB"),
+    ]
+    text = (
+        "# text = x\n" + "".join("\t".join(word) + "\t_" * 6 + "\n" for word in words) + "\n"
+    ) * 2
     assert sentences(from_text(text, name="a.conllu")) == [["grand", "pale", "tourner"]] * 2
-    assert sentences(from_text(text, name="a.conllu", pos=("NOUN", "VERB"))) == [["pale", "tourner"]] * 2
+    assert (
+        sentences(from_text(text, name="a.conllu", pos=("NOUN", "VERB")))
+        == [["pale", "tourner"]] * 2
+    )
     with pytest.raises(ble.InputError, match="line 1: 2 columns"):
         from_text("1\tmot\n", name="a.conllu")
 

@@ -24,7 +24,13 @@ from ble_torch.mining.phrases import find_phrases
 MAPPING = Mapping("whitened", pairs=20_000)
 _CBOW = Training("cbow", dim=128, window=5, sample=3e-4, epochs=20, min_count=3)
 _SKIPGRAM = Training("skipgram", dim=128, window=5, sample=3e-4, epochs=10, min_count=3)
-SUBWORD = Space("available", replace(_SKIPGRAM, window=4, sample=1e-4, epochs=4, min_count=5), True, 0.3)
+SUBWORD = Space(
+    "available",
+    replace(_SKIPGRAM, window=4, sample=1e-4, epochs=4, min_count=5),
+    subwords=True,
+    emphasis=0.3,
+    least_words=10**7,
+)
 
 
 def _mapped(space: Space) -> Embedding:
@@ -59,7 +65,9 @@ class Fusion(Method):
         if self.encoder:
             Encoder(self.encoder).scope(task, [])
         task = task.asking(occurring(task, keys))
-        return task.but(vocabs=(task.vocabs[0], task.vocabs[1].followed_by(find_phrases(task, 1).vocab)))
+        return task.but(
+            vocabs=(task.vocabs[0], task.vocabs[1].followed_by(find_phrases(task, 1).vocab))
+        )
 
     def signals(self, task: Task) -> dict[str, Method]:
         signals = SIGNALS | (GENERAL_SIGNALS if task.has_general else {})

@@ -6,14 +6,13 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding_bag, normalize
+from torch.nn.functional import normalize
 
 from ble_torch.core.task import Task
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.subwords import bag_means
 from ble_torch.methods.spelling import Spelling, edit_similarities
 from ble_torch.mining.phrases import LONGEST, compound_parts, find_phrases
-from ble_torch.ops.measures import association
 from ble_torch.ops.products import add_overlap
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.similarity import top_k
@@ -23,7 +22,13 @@ CANDIDATES = 50
 USES = 48  # of a term, from which its context is taken
 WINDOW = 5
 # The signal that each feature counts for, in the order of `Composer.describe`.
-GROUPS = ("composition",) * 4 + ("vectors",) * 3 + ("spelling",) * 3 + ("context",) * 3 + ("frequency",) * 9
+GROUPS = (
+    ("composition",) * 4
+    + ("vectors",) * 3
+    + ("spelling",) * 3
+    + ("context",) * 3
+    + ("frequency",) * 9
+)
 
 
 class Items(NamedTuple):
@@ -45,18 +50,29 @@ class Composer:
     sides' words in one space. `targets` has the target's words, then its phrases."""
 
     def __init__(
-        self, task: Task, targets: Vocab, translate: Callable[[Tensor], Tensor], vectors: tuple[Tensor, Tensor]
+        self,
+        task: Task,
+        targets: Vocab,
+        translate: Callable[[Tensor], Tensor],
+        vectors: tuple[Tensor, Tensor],
     ) -> None:
         self.task, self.translate, self.vectors = task, translate, vectors
         self.spellings = Spelling().spellings(task)
         words = task.vocabs[1]
-        compounds = {i: parts for i, word in enumerate(words.terms) if (parts := compound_parts(word, words))}
+        compounds = {
+            i: parts for i, word in enumerate(words.terms) if (parts := compound_parts(word, words))
+        }
         members = [term.split(" ") for term in targets.terms] + list(compounds.values())
         found, excerpt = find_phrases(task, 1), task.excerpt(1)
         single = np.flatnonzero(excerpt.terms < len(words))
-        uses = np.append(excerpt.terms[single], found.owners + len(words)), np.append(single, found.starts)
+        uses = (
+            np.append(excerpt.terms[single], found.owners + len(words)),
+            np.append(single, found.starts),
+        )
         free = np.append(np.ones(len(words)), found.free)
-        self.targets = self._items(1, np.array([*range(len(targets)), *compounds]), members, uses, free)
+        self.targets = self._items(
+            1, np.array([*range(len(targets)), *compounds]), members, uses, free
+        )
         present = self.targets.words >= 0
         rows, columns = present.nonzero()[:, 0], self.targets.words[present]
         shape = len(words), len(present)
@@ -64,7 +80,9 @@ class Composer:
 
     def sources(self, keys: list[str]) -> Items:
         words = self.task.vocabs[0]
-        members = [key.split(" ") if " " in key else compound_parts(key, words) or [key] for key in keys]
+        members = [
+            key.split(" ") if " " in key else compound_parts(key, words) or [key] for key in keys
+        ]
         starts = self.task.excerpt(0).find(keys)
         uses = np.repeat(np.arange(len(keys)), list(map(len, starts))), np.concatenate(starts)
         return self._items(0, np.arange(len(keys)), members, uses, np.ones(len(keys)))
@@ -74,7 +92,9 @@ class Composer:
         size = block_size(self.task.device, 16 * len(self.targets.terms))
         blocks = torch.arange(len(sources.terms), device=self.task.device).split(size)
         found = [self._describe(sources.pick(block), phrases_only) for block in blocks]
-        return torch.cat([terms for terms, _ in found]), torch.cat([features for _, features in found])
+        return torch.cat([terms for terms, _ in found]), torch.cat(
+            [features for _, features in found]
+        )
 
     def _describe(self, sources: Items, phrases_only: bool) -> tuple[Tensor, Tensor]:
         words, slots = sources.words.clamp_min(0).unique(return_inverse=True)
@@ -86,7 +106,11 @@ class Composer:
 
         # Candidates share many likely words with the source, or much of its context.
         affinity = chances.pow(0.25).maximum(0.8 * spelling**4).maximum(likeness.clamp_min(0) ** 3)
-        bags = Sparse.from_dense((affinity * (affinity >= top_k(affinity, 12)[0][:, -1:]))[slots].mul(own[..., None]).amax(1))
+        bags = Sparse.from_dense(
+            (affinity * (affinity >= top_k(affinity, 12)[0][:, -1:]))[slots]
+            .mul(own[..., None])
+            .amax(1)
+        )
         contexts = sources.contexts @ self.targets.contexts.T
         merits = contexts * (own.sum(1, keepdim=True) + lengths) * 0.2
         add_overlap(merits, bags, self.index, False)
@@ -113,7 +137,9 @@ class Composer:
         likely = 1 + (chances[places] + 1e-4).log() / 9.22  # from 0 to 1
         gap = own.sum(1, keepdim=True) - theirs.sum(2)
         order = torch.arange(LONGEST, device=own.device)
-        first, second = (order - (mask.sum(-1, keepdim=True) - 1) / 2 for mask in (own[:, None], theirs))
+        first, second = (
+            order - (mask.sum(-1, keepdim=True) - 1) / 2 for mask in (own[:, None], theirs)
+        )
         ordered = (likely * both * first[..., None].sign() * second[:, :, None].sign()).sum((2, 3))
         # Beside each of its words, a phrase may have the better context, and be most of their uses.
         context = (sources.contexts[:, None] * targets.contexts).sum(2)
@@ -139,12 +165,19 @@ class Composer:
         return targets.terms, torch.stack([feature.float() for feature in features], 2)
 
     def _items(
-        self, side: int, terms: np.ndarray, members: list[list[str]], uses: tuple[np.ndarray, np.ndarray], free: np.ndarray
+        self,
+        side: int,
+        terms: np.ndarray,
+        members: list[list[str]],
+        uses: tuple[np.ndarray, np.ndarray],
+        free: np.ndarray,
     ) -> Items:
         task, vocab, vectors = self.task, self.task.vocabs[side], self.vectors[side]
         lengths = np.fromiter(map(len, members), int)
         words = np.full((len(members), LONGEST), -1)
-        words[np.arange(LONGEST) < lengths[:, None]] = vocab.ids(word for row in members for word in row)
+        words[np.arange(LONGEST) < lengths[:, None]] = vocab.ids(
+            word for row in members for word in row
+        )
         text = task.tensor(task.excerpt(side).terms)
         counts = np.bincount(uses[0], minlength=len(free))
         # A frequent term's uses are thinned out evenly, by a hash of their place.
@@ -154,11 +187,22 @@ class Composer:
         around = torch.cat([starts - 1 - shifts, starts + task.tensor(lengths)[owners] + shifts], 1)
         neighbours = text[around.clamp(0, len(text) - 1)].clamp_max(len(vocab))
         shape = len(free), len(vocab) + 1
-        found = Sparse.from_entries(owners.expand_as(around).flatten(), neighbours.flatten(), None, shape)
-        found = association(found.first_columns(len(vocab)))
-        contexts = embedding_bag(
-            found.columns.long(), vectors, found.offsets, mode="sum", per_sample_weights=found.values.clamp_min(0), include_last_offset=True
+        found = Sparse.from_entries(
+            owners.expand_as(around).flatten(), neighbours.flatten(), None, shape
         )
+        # Mutual information against the whole corpus, so that one query never sways another.
+        found, chances = (
+            found.first_columns(len(vocab)),
+            task.tensor(vocab.counts / vocab.counts.sum()),
+        )
+        weights = (
+            (found.values / found.row_sums()[found.rows] / chances[found.columns]).log().float()
+        )
+        contexts = found.with_values(weights.clamp_min(0)).times(vectors)
         ids, bags = task.tensor(terms), task.tensor(words)
-        rates, shares = (task.tensor(x).float()[ids] for x in (np.log((counts + 0.5) / len(text)), free))
-        return Items(ids, bags, normalize(contexts)[ids], normalize(bag_means(vectors, bags)), rates, shares)
+        rates, shares = (
+            task.tensor(x).float()[ids] for x in (np.log((counts + 0.5) / len(text)), free)
+        )
+        return Items(
+            ids, bags, normalize(contexts)[ids], normalize(bag_means(vectors, bags)), rates, shares
+        )

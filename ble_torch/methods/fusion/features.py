@@ -64,7 +64,9 @@ def describe(task: Task, signals: Sequence[Method], folds: list[tuple[Task, Tens
         taken[ids] = _dictionary_features(fold)[targets[ids]]
     for tensor in targets, votes, scores, taken, row_moments, column_moments:
         ranks.add_up(tensor)
-    blocks = [_signal_features(*signal, targets) for signal in zip(scores, row_moments, column_moments)]
+    blocks = [
+        _signal_features(*signal, targets) for signal in zip(scores, row_moments, column_moments)
+    ]
     blocks += [_spelling_features(task, targets), _frequency_features(task, targets), taken]
     return Table(targets, torch.cat(blocks, 2), votes > 0)
 
@@ -98,17 +100,25 @@ def _spelling_features(task: Task, targets: Tensor) -> Tensor:
     (plain, theirs), (respelled, _) = Spelling(False).spellings(task), Spelling().spellings(task)
     right = np.array(theirs, object)[targets.flatten().cpu().numpy()]
     columns = [
-        process.cpdist(np.repeat(np.array(left, object), targets.shape[1]), right, scorer=metric.normalized_similarity, dtype=np.float32)
+        process.cpdist(
+            np.repeat(np.array(left, object), targets.shape[1]),
+            right,
+            scorer=metric.normalized_similarity,
+            dtype=np.float32,
+        )
         for left, metric in ((plain, Levenshtein), (respelled, JaroWinkler), (respelled, Indel))
     ]
-    columns.append(np.float32(columns[0] == 1))
+    columns.append((columns[0] == 1).astype(np.float32))
     return task.tensor(np.stack(columns, 1)).view(*targets.shape, -1)
 
 
 def _frequency_features(task: Task, targets: Tensor) -> Tensor:
     def of(side: int) -> Tensor:
         vocab, union = task.vocabs[side], task.unions[side]
-        counts = vocab.counts / task.corpora[side].size, union.vocab.counts_of(vocab.terms) / union.size
+        counts = (
+            vocab.counts / task.corpora[side].size,
+            union.vocab.counts_of(vocab.terms) / union.size,
+        )
         lengths = np.fromiter(map(len, vocab.terms), float)
         columns = [*np.log(counts), np.log(lengths), specificity(task, side) * task.has_general]
         return task.tensor(np.stack(columns, 1)).float()

@@ -22,8 +22,54 @@ TRAINING_TERMS = 600
 # Weights of the composition's features for a phrase, and for a word whose translation may be one.
 # They were fitted on dictionary entries; a user's dictionary moves them as far as it has evidence.
 PRIORS = (
-    (4.1, 3, 1.1, 0.6, -0.7, -0.4, 2.9, 2.6, -1.7, -0.2, 1.5, 1.1, -0.3, 0, -0.1, -1.1, -0.5, 0.5, -0.5, 1.7, 2.2, -9.2),
-    (4.5, 1.2, 0.2, 0.9, -0.3, -0.3, -0.1, -0.4, -0.3, 0, 1.4, 4.7, -0.3, 0, -1, -2, 0, 0.2, -2.3, 1.7, 0.1, -11),
+    (
+        4.1,
+        3,
+        1.1,
+        0.6,
+        -0.7,
+        -0.4,
+        2.9,
+        2.6,
+        -1.7,
+        -0.2,
+        1.5,
+        1.1,
+        -0.3,
+        0,
+        -0.1,
+        -1.1,
+        -0.5,
+        0.5,
+        -0.5,
+        1.7,
+        2.2,
+        -9.2,
+    ),
+    (
+        4.5,
+        1.2,
+        0.2,
+        0.9,
+        -0.3,
+        -0.3,
+        -0.1,
+        -0.4,
+        -0.3,
+        0,
+        1.4,
+        4.7,
+        -0.3,
+        0,
+        -1,
+        -2,
+        0,
+        0.2,
+        -2.3,
+        1.7,
+        0.1,
+        -11,
+    ),
 )
 TRUST = 1.0  # in those weights
 
@@ -32,7 +78,11 @@ class Model:
     """Called with source ids [B], it gives probabilities [B, words and phrases]."""
 
     def __init__(self, task: Task, fitted: dict[str, Tensor], names: Sequence[str]) -> None:
-        self.task, self.fitted, self.names = task, fitted, [*names, "spelling", "frequency", "dictionary"]
+        self.task, self.fitted, self.names = (
+            task,
+            fitted,
+            [*names, "spelling", "frequency", "dictionary"],
+        )
         self.words = task.but(vocabs=task.words)
         rows, columns = task.pairs().T
         shape = len(task.vocabs[0]), len(task.vocabs[1])
@@ -53,7 +103,9 @@ class Model:
 
         def note(sources: Tensor, targets: Tensor, lifts: Tensor, names: Sequence[str]) -> None:
             for source, row, parts in zip(sources.tolist(), targets.tolist(), lifts.tolist()):
-                found.update({(source, t): _rounded(names, x) for t, x in zip(row[::-1], parts[::-1])})
+                found.update(
+                    {(source, t): _rounded(names, x) for t, x in zip(row[::-1], parts[::-1])}
+                )
 
         for is_word, rows, terms, features in self._composed(ids):
             best = (features @ self.weights[is_word]).argsort(descending=True)[:, :EXPLAINED]
@@ -70,12 +122,17 @@ class Model:
             rows = ((ids < len(self.task.words[0])) == is_word).nonzero()[:, 0]
             if len(rows):
                 keys = [self.task.vocabs[0].terms[i] for i in ids[rows].tolist()]
-                yield is_word, rows, *self.composer.describe(self.composer.sources(keys), bool(is_word))
+                yield (
+                    is_word,
+                    rows,
+                    *self.composer.describe(self.composer.sources(keys), bool(is_word)),
+                )
 
     @cached_property
     def held_out(self) -> tuple[Tensor, Tensor]:
         """The training words [N], and their candidates [N, C] as if the dictionary lacked them."""
         trained = self.fitted["trained"]
+        trained = trained[torch.isin(trained, self.words.pairs()[:, 0])]
         return trained, self.fitted["targets"][trained]
 
     @cached_property
@@ -87,13 +144,17 @@ class Model:
             # In a phrase a word may take any of its senses, so none is ruled out.
             return self._chances(logits, known).maximum(0.2 * known.dense())
 
-        return Composer(self.words, self.task.vocabs[1], translate, (self.fitted["x"], self.fitted["z"]))
+        return Composer(
+            self.words, self.task.vocabs[1], translate, (self.fitted["x"], self.fitted["z"])
+        )
 
     @cached_property
     def weights(self) -> Tensor:
         """[2, F]: for phrases, and for words."""
         key = "composition", self.task.fingerprint, tuple(self.names), float(self.fitted["x"].sum())
-        return self.task.stored(key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])})["weights"]
+        return self.task.stored(
+            key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])}
+        )["weights"]
 
     def examples(self, is_word: bool) -> tuple[Tensor, Tensor, Tensor] | None:
         """Dictionary entries to learn from: features [N, C, F], the fixed part of the
@@ -103,12 +164,16 @@ class Model:
             keys = [words.terms[i] for i in self.fitted["trained"][:TRAINING_TERMS].tolist()]
         else:
             keys = [a for a, b in task.seeds.keys if " " in a and b in task.vocabs[1]]
-            keys = occurring(self.words, list(dict.fromkeys(keys)), max(1, task.min_count // 2))[:TRAINING_TERMS]
+            keys = occurring(self.words, list(dict.fromkeys(keys)), max(1, task.min_count // 2))[
+                :TRAINING_TERMS
+            ]
         if not keys:
             return None
         sources = words.from_terms(keys)
         terms, features = self.composer.describe(self.composer.sources(keys), is_word)
-        terms, logits = self._beside_words(task.tensor(words.ids(keys)), terms, torch.zeros_like(features[..., 0]), is_word)
+        terms, logits = self._beside_words(
+            task.tensor(words.ids(keys)), terms, torch.zeros_like(features[..., 0]), is_word
+        )
         rows = torch.arange(len(keys), device=task.device)
         return features, logits, listed(task.pairs(sources, task.vocabs[1]), rows, terms)
 
@@ -125,7 +190,9 @@ class Model:
 
         return descend([prior], loss, steps=100, rate=0.1)[0]
 
-    def _beside_words(self, ids: Tensor, terms: Tensor, logits: Tensor, is_word: int) -> tuple[Tensor, Tensor]:
+    def _beside_words(
+        self, ids: Tensor, terms: Tensor, logits: Tensor, is_word: int
+    ) -> tuple[Tensor, Tensor]:
         """A word's phrase candidates compete with those that the word ranker found."""
         if not is_word:
             return terms, logits
@@ -143,7 +210,11 @@ class Model:
 def occurring(task: Task, keys: list[str], least: int = 1) -> list[str]:
     """The phrases that the source text has, and whose words are all frequent enough."""
     split = ((key, key.split(" ")) for key in keys)
-    keys = [key for key, words in split if 1 < len(words) <= LONGEST and all(w in task.words[0] for w in words)]
+    keys = [
+        key
+        for key, words in split
+        if 1 < len(words) <= LONGEST and all(w in task.words[0] for w in words)
+    ]
     return [key for key, uses in zip(keys, task.excerpt(0).find(keys)) if len(uses) >= least]
 
 

@@ -37,14 +37,22 @@ def listwise_loss(logits: Tensor, right: Tensor) -> Tensor:
 
 @torch.enable_grad()
 def descend(
-    weights: list[Tensor], loss: Callable[[list[Tensor], int], Tensor], steps: int, rate: float, decay: float = 0
+    weights: list[Tensor],
+    loss: Callable[[list[Tensor], int], Tensor],
+    steps: int,
+    rate: float,
+    decay: float = 0,
 ) -> list[Tensor]:
     """AdamW with a falling rate, written out: importing torch.optim takes longer than a fit."""
     weights = [x.clone().requires_grad_() for x in weights]
     moments = [(torch.zeros_like(x), torch.zeros_like(x)) for x in weights]
     for step in range(steps):
-        size = rate * (1 - step / steps) * math.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1))
-        for x, (first, second), slope in zip(weights, moments, torch.autograd.grad(loss(weights, step), weights)):
+        size = (
+            rate * (1 - step / steps) * math.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1))
+        )
+        for x, (first, second), slope in zip(
+            weights, moments, torch.autograd.grad(loss(weights, step), weights)
+        ):
             first.lerp_(slope, 0.1)
             second.lerp_(slope * slope, 0.01)
             x.detach().mul_(1 - size * decay).addcdiv_(first, second.sqrt() + 1e-8, value=-size)
@@ -66,7 +74,9 @@ class Ranker:
         random, device = torch.Generator().manual_seed(seed), features.device
         size = features.shape[2]
         shapes = (size, HIDDEN), (1, HIDDEN), (HIDDEN, 1), (size, 1), (1, 1)
-        weights = [torch.randn(NETWORKS, *s, generator=random) * 0.3 / math.sqrt(max(s)) for s in shapes]
+        weights = [
+            torch.randn(NETWORKS, *s, generator=random) * 0.3 / math.sqrt(max(s)) for s in shapes
+        ]
         weights = [x.to(device) for x in weights]
         ranker = cls(features[valid].mean(0), features[valid].std(0) + 1e-3, weights)
         features = ranker.standardised(features)
@@ -77,7 +87,9 @@ class Ranker:
         def loss(weights: list[Tensor], step: int) -> Tensor:
             batch = draws[:, step * BATCH : (step + 1) * BATCH]
             logits = replace(ranker, weights=weights).logits(features[batch])
-            return listwise_loss(logits.masked_fill(~valid[batch], NONE), right[batch]).mean(1).sum()
+            return (
+                listwise_loss(logits.masked_fill(~valid[batch], NONE), right[batch]).mean(1).sum()
+            )
 
         return replace(ranker, weights=descend(weights, loss, steps, RATE, DECAY))
 
@@ -93,7 +105,9 @@ class Ranker:
 
     def predict(self, features: Tensor, trained: Tensor) -> Tensor:
         """Logits [S, C]: the networks' mean, or the honest one's for the training words' ids."""
-        logits = torch.cat([self.logits(self.standardised(x)[None]) for x in features.split(256)], 1)
+        logits = torch.cat(
+            [self.logits(self.standardised(x)[None]) for x in features.split(256)], 1
+        )
         honest = logits[torch.arange(len(trained), device=trained.device) % NETWORKS, trained]
         return logits.mean(0).index_copy_(0, trained, honest)
 

@@ -8,7 +8,14 @@ from torch import Tensor
 
 from ble_torch.core.task import SIDES, Task
 from ble_torch.methods.base import NONE, Method
-from ble_torch.methods.fusion.features import FREQUENCY, PER_SIGNAL, SPELLING, Table, describe, rivals
+from ble_torch.methods.fusion.features import (
+    FREQUENCY,
+    PER_SIGNAL,
+    SPELLING,
+    Table,
+    describe,
+    rivals,
+)
 from ble_torch.methods.fusion.ranker import NETWORKS, Ranker, listed, with_none
 from ble_torch.mining.specificity import specificity
 
@@ -26,7 +33,7 @@ def rank_words(task: Task, signals: Sequence[Method], rounds: int) -> dict[str, 
     trained, pairs = training_words(task), task.pairs()
     if task.seeds.scarce or len(trained) < FEWEST:
         return _bootstrap(task, signals, rounds + 2)
-    learned = pairs[:0]
+    trained, learned = torch.cat([trained, _orphans(task)[: len(trained) // 10]]), pairs[:0]
     for _ in range(rounds):
         table = describe(task, signals, folds(task, trained, learned))
         right = listed(pairs, trained, table.targets[trained])
@@ -55,6 +62,15 @@ def training_words(task: Task) -> Tensor:
     return task.tensor(sources[:TRAINING_WORDS])
 
 
+def _orphans(task: Task) -> Tensor:
+    """Dictionary words with no translation in the target text, from which "none" is learned.
+
+    The rarest come first, since a frequent one more likely has a sense that the dictionary lacks.
+    """
+    ids = task.vocabs[0].ids(task.seeds.columns[0])
+    return task.tensor(np.setdiff1d(ids[ids >= 0], task.pairs()[:, 0].cpu().numpy())[::-1].copy())
+
+
 def folds(task: Task, trained: Tensor, learned: Tensor) -> list[tuple[Task, Tensor]]:
     """Split the source words, and hide from each part its own training words and learned pairs.
 
@@ -73,7 +89,9 @@ def folds(task: Task, trained: Tensor, learned: Tensor) -> list[tuple[Task, Tens
 
 
 def _fit(table: Table, trained: Tensor, right: Tensor, seed: int) -> tuple[Ranker, Tensor]:
-    ranker = Ranker.fit(table.features[trained], table.valid[trained], right & table.valid[trained], seed)
+    ranker = Ranker.fit(
+        table.features[trained], table.valid[trained], right & table.valid[trained], seed
+    )
     return ranker, ranker.predict(table.features, trained).masked_fill_(~table.valid, NONE)
 
 
@@ -83,11 +101,15 @@ def _bootstrap(task: Task, signals: Sequence[Method], rounds: int) -> dict[str, 
     for _ in range(rounds):
         table = describe(task, signals, folds(task, nobody, learned))
         weights = torch.zeros_like(table.features[0, 0])
-        weights[: PER_SIGNAL * len(signals)] = task.tensor(np.tile(VOTE, len(signals))) / len(signals)
+        weights[: PER_SIGNAL * len(signals)] = task.tensor(np.tile(VOTE, len(signals))) / len(
+            signals
+        )
         weights[PER_SIGNAL * len(signals) + SPELLING] = -0.5  # the gap in frequency
         logits = (table.features @ weights - 6).masked_fill_(~table.valid, NONE)
         chances = logits.softmax(1).nan_to_num_(0)
-        learned = _pairs(table.targets, (chances > SURE) & (logits > rivals(logits, table.targets, NONE)))
+        learned = _pairs(
+            table.targets, (chances > SURE) & (logits > rivals(logits, table.targets, NONE))
+        )
     return _result(table, logits, nobody, lambda _: weights, len(signals))
 
 
@@ -105,6 +127,16 @@ def _result(
     mean = table.features.mean(1, keepdim=True)
     lifts = slopes((own + mean) / 2) * (own - mean)
     by_signal = lifts[..., : PER_SIGNAL * signals].unflatten(2, (signals, PER_SIGNAL)).sum(3)
-    rest = [part.sum(2, keepdim=True) for part in lifts[..., PER_SIGNAL * signals :].tensor_split([SPELLING, SPELLING + FREQUENCY], 2)]
+    rest = [
+        part.sum(2, keepdim=True)
+        for part in lifts[..., PER_SIGNAL * signals :].tensor_split(
+            [SPELLING, SPELLING + FREQUENCY], 2
+        )
+    ]
     shares = torch.cat([by_signal, *rest], 2)
-    return {"targets": table.targets.gather(1, order), "logits": logits, "shares": shares, "trained": trained}
+    return {
+        "targets": table.targets.gather(1, order),
+        "logits": logits,
+        "shares": shares,
+        "trained": trained,
+    }
