@@ -62,13 +62,13 @@ def world(tmp_path_factory):
     for side, name in enumerate(("source", "target")):
         (folder / f"{name}.txt").write_bytes(b"".join(languages.text(side, 40_000)))
         (folder / f"general-{name}.txt").write_bytes(b"".join(languages.text(side, 40_000, seed=1)))
-    pairs = languages.lexicon.pairs
-    gold = ble.Lexicon(pairs[5:200:5])
+    names = "source", "target", "general-source", "general-target"
+    corpora = [ble.Corpus.build(folder / f"{name}.txt", pretokenized=True) for name in names]
+    pairs, frequent = languages.lexicon.pairs, corpora[0].vocab.cut(40)
+    gold = ble.Lexicon([pair for pair in pairs if pair[0] in frequent][5:200:5])
     dictionary = ble.Lexicon(pair for pair in pairs if pair not in gold.pairs)
     ble.write(gold, folder / "gold.tsv")
     ble.write(dictionary, folder / "dictionary.tsv")
-    names = "source", "target", "general-source", "general-target"
-    corpora = [ble.Corpus.build(folder / f"{name}.txt", pretokenized=True) for name in names]
     task = ble.Task(*corpora[:2], dictionary, general=corpora[2:])
     inputs = f"{folder}/source.txt {folder}/target.txt --pretokenized"
     inputs += f" --dictionary {folder}/dictionary.tsv"

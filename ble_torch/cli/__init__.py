@@ -1,5 +1,6 @@
 """The command line. Modules here import the library inside their commands, so `--help` is quick."""
 
+import io
 import os
 import sys
 
@@ -34,6 +35,8 @@ def verbs() -> None:
 def main() -> None:
     # Idle OpenMP threads spin by default, on the cores that the kernels' own threads need.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # results are files, whatever the locale
     try:
         verbs(prog_name="ble-torch")
     except (InputError, OSError) as error:

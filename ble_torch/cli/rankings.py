@@ -172,7 +172,9 @@ def evaluate(
 
     lexicon = ble.read_lexicon(gold, langs)
     scores = [ble.evaluate(ble.read_ranking(path, langs), lexicon) for path in rankings]
-    rows = [{"ranking": path} | found.as_dict() for path, found in zip(rankings, scores)]
+    rows: list[dict[str, Any]] = [
+        {"ranking": path} | found.as_dict() for path, found in zip(rankings, scores)
+    ]
     for row, found in zip(rows[1:], scores[1:]):
         row["p"] = paired_t_test(found.reciprocal, scores[0].reciprocal)
     if as_json:

@@ -8,7 +8,7 @@ from ble_torch.core.corpus import Corpus
 from ble_torch.core.vocab import Vocab
 from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
-from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, ends_sentence
+from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Chunks, Scanner, ends_sentence
 
 LONGEST_EXAMPLE = 240  # characters
 
@@ -25,7 +25,7 @@ class Excerpt:
         blocks = (
             "\n".join(self.lines[i : i + step]) + "\n" for i in range(0, len(self.lines), step)
         )
-        self.stream = np.concatenate([scanner.scan(block) for block in blocks])
+        self.stream = np.concatenate([scanner.scan(Chunks.of(block)) for block in blocks])
         self.forms = list(scanner.forms)
         self.form_terms = corpus.vocab.ids(map(corpus.analyser.key, self.forms))
         self.form_terms[: len(MARKS)] = -1

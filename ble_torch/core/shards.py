@@ -22,12 +22,12 @@ from ble_torch.messages import progress
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.documents import BLOCK, Reader
 from ble_torch.text.files import STDIN
-from ble_torch.text.scanner import Scanner
+from ble_torch.text.scanner import Chunks, Scanner
 
 JOB_BYTES = 1 << 24  # small files are grouped up to this size
 SHARD_CHUNKS = 1 << 21  # distinct chunks at which a shard ends, which bounds a worker's memory
 SHARD_FORMS = 1 << 26  # and its greatest length
-EXCERPT = 1 << 26  # characters of text kept as written, for phrases and example sentences
+EXCERPT = 1 << 26  # bytes of text kept as written, for phrases and example sentences
 
 Job = list[tuple[Path, bool]]
 
@@ -94,11 +94,11 @@ def scan_files(files: Job, reader: Reader, work: Path, workers: int) -> list[Sca
 def scan_texts(
     texts: Iterable[str], analyser: Analyser, folder: Path, excerpt: int, watched: bool = True
 ) -> None:
-    """Write shards to a folder, with the first `excerpt` characters as they were written."""
-    blocks = _read_ahead(_blocks(texts))
+    """Write shards to a folder, with the first `excerpt` bytes as they were written."""
+    blocks = _read_ahead(map(Chunks.of, _blocks(texts)))
     with (
         (folder / "excerpt.utf8").open("wb") as kept,
-        progress("reading", unit="char", unit_scale=True) as bar,
+        progress("reading", unit="B", unit_scale=True) as bar,
     ):
         for number, first in zip(count(), blocks):
             scanner, stem = Scanner(analyser), folder / f"{number:06}"
@@ -106,8 +106,8 @@ def scan_texts(
                 for block in chain([first], blocks):
                     stream.write(scanner.scan(block).data)
                     if kept.tell() < excerpt:
-                        kept.write(block.encode(errors="replace"))
-                    bar.update(len(block) * watched)
+                        kept.write(block.data)
+                    bar.update(len(block.data) * watched)
                     if len(scanner) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
                         break
             store.write_lines(stem.with_suffix(".txt"), list(scanner.forms))
@@ -137,8 +137,8 @@ def _blocks(texts: Iterable[str]) -> Iterator[str]:
     yield "".join(pieces) + "\n"
 
 
-def _read_ahead(blocks: Iterator[str]) -> Iterator[str]:
-    """Decompress the next block while this one is scanned."""
+def _read_ahead(blocks: Iterator[Chunks]) -> Iterator[Chunks]:
+    """Decompress and cut the next block while this one is analysed."""
     with ThreadPoolExecutor(1) as pool:
         block = next(blocks, None)
         while block is not None:

@@ -13,6 +13,7 @@ from ble_torch.text.files import StrPath, extension, open_bytes, read_text
 
 # A leading apostrophe keeps a spreadsheet from running a cell as a formula.
 _FORMULA = re.compile(r"'*[=+\-@]")
+_QUOTED = re.compile(r'(?<![^\t])"((?!\t")(?:[^"]|"")+)"(?![^\t])')
 _YES = {"x", "y", "yes", "true", "1", "ok", "o", "oui", "vrai", "ja", "j", "si", "sim", "✓", "✔"}
 _NO = {"n", "no", "false", "0", "non", "faux", "nein", "nee", "nao", "-"}
 
@@ -36,7 +37,8 @@ def accepted(path: StrPath, line: int, mark: str) -> bool | None:
 def read_rows(path: StrPath, separators: str = "\t;,|") -> list[Row]:
     """The rows that are not blank, with cells trimmed. A line without a separator is one cell."""
     rows = _sheet(path) if extension(path) in (".xlsx", ".xlsm") else _delimited(path, separators)
-    return [row for row in rows if any(row.cells)]
+    trimmed = (Row(line, [" ".join(cell.split()) for cell in cells]) for line, cells in rows)
+    return [row for row in trimmed if any(row.cells)]
 
 
 def _sheet(path: StrPath) -> Iterator[Row]:
@@ -52,7 +54,7 @@ def _sheet(path: StrPath) -> Iterator[Row]:
         raise InputError(f"{path}: damaged, or not an xlsx file ({error})") from None
     rows = max(sheets, key=lambda rows: sum(map(any, rows)))
     for line, values in enumerate(rows, 1):
-        yield Row(line, ["" if value is None else str(value).strip() for value in (*values, None)])
+        yield Row(line, ["" if value is None else str(value) for value in (*values, None)])
 
 
 def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
@@ -67,8 +69,7 @@ def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
     if separator == "\t" or shares[separator] < 0.5:
         # TSV has no quoting, so a lone quote swallows nothing; Excel quotes whole cells, though.
         for number, line in enumerate(lines, 1):
-            cells = [cell.strip() for cell in line.split("\t")]
-            yield Row(number, list(map(_unquoted, cells)) if '"' in line else cells)
+            yield Row(number, (_QUOTED.sub(_unquoted, line) if '"' in line else line).split("\t"))
         return
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=True)
     number = 1
@@ -77,7 +78,7 @@ def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
             cells = [
                 cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in cells
             ]
-            yield Row(number, [" ".join(cell.split()) for cell in cells])
+            yield Row(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
         raise InputError(
@@ -85,5 +86,5 @@ def _delimited(path: StrPath, separators: str) -> Iterator[Row]:
         ) from None
 
 
-def _unquoted(cell: str) -> str:
-    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"([^"]|"")+"', cell) else cell
+def _unquoted(cell: re.Match[str]) -> str:
+    return cell[1].replace('""', '"').replace("\t", " ")

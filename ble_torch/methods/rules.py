@@ -30,7 +30,7 @@ class MetaRules(Method):
     min_support: float = between(0.0, 0)  # a count, or a share if below 1; 0 chooses
     max_support: float = between(0.0, 0)  # likewise; 0 sets no limit
     min_confidence: float = between(0.05, 0, 1)
-    semantic: Literal["none", "path", "wup", "lch", "resn", "lin", "jcn"] = "cosine"
+    semantic: Literal["none", "path", "wup", "lch", "resn", "lin", "jcn"] = "none"
     divide: bool = True  # by the target meta-rule's confidence, as in the paper
     wordnet: str = ""  # its folder
 

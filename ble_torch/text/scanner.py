@@ -4,6 +4,7 @@ import re
 from array import array
 from collections import defaultdict
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,21 @@ _ABBREVIATION = re.compile(r"\W*((\w\.)*[^\W\d]|al|cf|dr|eq|fig|mme|mrs?|prof|vs
 def ends_sentence(chunk: str) -> bool:
     """Whether a run of characters between spaces is the last of its sentence."""
     return bool(_LAST_STOP.search(chunk[-8:])) and not _ABBREVIATION.fullmatch(chunk)
+
+
+class Chunks(NamedTuple):
+    """Text cut at white space: its bytes, each chunk's number, and the distinct chunks."""
+
+    data: bytes
+    ids: np.ndarray
+    distinct: np.ndarray
+
+    @classmethod
+    def of(cls, text: str) -> "Chunks":
+        from ble_kernels.cpu.chunks import number_chunks
+
+        data = text.encode(errors="replace") + b"\n" * (not text.endswith("\n"))
+        return cls(data, *number_chunks(np.frombuffer(data, np.uint8)))
 
 
 class Scanner(dict[bytes, bytes]):
@@ -45,12 +61,11 @@ class Scanner(dict[bytes, bytes]):
         ids = self[chunk] = array("i", map(self.forms.__getitem__, forms)).tobytes()
         return ids
 
-    def scan(self, text: str) -> np.ndarray:
+    def scan(self, text: Chunks) -> np.ndarray:
         """Form ids and marks [N]. A line is a paragraph, and a blank line ends a document."""
-        from ble_kernels.cpu.chunks import expand, number_chunks
+        from ble_kernels.cpu.chunks import expand
 
-        data = text.encode(errors="replace") + b"\n" * (not text.endswith("\n"))
-        chunks, distinct = number_chunks(np.frombuffer(data, np.uint8))
+        _, chunks, distinct = text
         forms = list(map(self.__getitem__, distinct.tobytes().split(b" ")))
         starts = np.cumsum([0, *map(len, forms)]) // 4
         stream: np.ndarray = expand(chunks, starts, np.frombuffer(b"".join(forms), np.int32))

@@ -5,16 +5,17 @@ from itertools import pairwise
 
 import numpy as np
 
-_BROKEN_WORD = re.compile(r"\b(\w*[^\W\d])([-‐\u00ad])[ \t]*\n[ \t]*([^\W\d]\w*)")
-_COMPOUND = re.compile(r"\b\w+-\w+")
+# It starts at the line feed and looks back, which is far quicker to search for.
+_BREAK = re.compile(r"\n(?:(?<=[^\W\d][-‐\u00ad]\n)|(?<=[^\W\d][-‐\u00ad] \n))[ \t]*([^\W\d]\w*)")
+_LAST_WORD = re.compile(r"\w+$")
+_COMPOUND = re.compile(r"\b\w++-\w+")
 _NEW_ITEM = re.compile(r"\s*([-•*–]\s|$)")
 
 
 def unwrap(text: str) -> str:
     """Join words that a line end broke, and, if the text is wrapped, its lines."""
     width = _wrap_width(text[:20_000])
-    if re.search(r"[-‐\u00ad] ?\n", text):
-        text = _mend_words(text)
+    text = _mend_words(text)
     if not width:
         return text
     lines = text.split("\n")
@@ -40,11 +41,12 @@ def _wrap_width(sample: str) -> float:
 
 def _mend_words(text: str) -> str:
     """`trai-/tement` becomes one word; `sous-/routine` keeps a hyphen that it has elsewhere."""
-    compounds = set(_COMPOUND.findall(text.lower()))
-
-    def mend(match: re.Match[str]) -> str:
-        head, _, tail = match.groups()
+    *pieces, rest = _BREAK.split(text)
+    compounds = set(_COMPOUND.findall(text.lower())) if pieces else set()
+    mended: list[str] = []
+    for before, tail in zip(pieces[::2], pieces[1::2]):
+        before = before.rstrip()[:-1]
+        head = "".join(_LAST_WORD.findall(before[-50:])) or mended[-1]
         keep = f"{head}-{tail}".lower() in compounds or tail[0].isupper() > head[-1].isupper()
-        return head + "-" * keep + tail
-
-    return _BROKEN_WORD.sub(mend, text)
+        mended.append(before + "-" * keep + tail)
+    return "".join(mended) + rest

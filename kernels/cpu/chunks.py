@@ -6,17 +6,24 @@ from ble_kernels.cpu.jit import jit
 NEWLINE, SPACE = 10, 32
 
 
-@jit
 def number_chunks(text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """text [bytes], ending in a line feed -> ids [chunks], and the distinct chunks' bytes.
 
-    Each distinct chunk is followed by a space. Id 0 is the line feed.
+    Spaces separate the distinct chunks. Id 0 is the line feed.
     """
+    slots = 1 << 18  # which fit a processor's cache, and most blocks of text
+    while not len((found := _number(text, slots))[1]):
+        slots *= 4
+    return found
+
+
+@jit
+def _number(text: np.ndarray, slots: int) -> tuple[np.ndarray, np.ndarray]:
+    """Gives up, with no bytes, if its table gets half full."""
     ids = np.empty(len(text), np.int32)
     distinct = np.empty(len(text) + 2, np.uint8)
     starts = np.empty(len(text) // 2 + 3, np.int32)
-    mask = (1 << int(np.log2(len(text) + 1))) * 2 - 1  # never more than half full
-    table = np.zeros(mask + 1, np.int32)
+    table, mask = np.zeros(slots, np.int32), slots - 1
     distinct[0], distinct[1] = NEWLINE, SPACE
     starts[0], starts[1] = 0, 2
     known, count, at = 1, 0, 0
@@ -41,6 +48,8 @@ def number_chunks(text: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
                     break
             slot = (slot + 1) & mask
         if not table[slot]:
+            if 2 * known > slots:
+                return ids[:0], distinct[:0]
             table[slot] = known
             end = starts[known]
             for i in range(size):

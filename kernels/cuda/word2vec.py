@@ -108,10 +108,7 @@ def _regress(
         hidden = _hidden(side, d, CBOW, WIDTH, BAG)
         steps = tl.dot(errors, _read(outputs, hot_outputs, hot_out, rows, d, WIDTH))
         _add(outputs, rows, d, tl.dot(tl.trans(errors), hidden), WIDTH)
-        if CBOW:
-            spread = tl.dot(tl.trans(band), steps)
-        else:
-            spread = steps
+        spread = tl.dot(tl.trans(band), steps) if CBOW else steps
         for g in range(BAG):
             _add(inputs, _bag_rows(bags, sources, g, BAG), d, spread, WIDTH)
     softplus = tl.maximum(scores, 0.0) + tl.log(1 + tl.exp(-tl.abs(scores)))

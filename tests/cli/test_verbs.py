@@ -61,8 +61,8 @@ def test_mine(cli):
         cli("mine a.dat --min-support 0.5 --max-support 2 --rules --min-confidence 0.6").out
         == "10 -> 4 (2, 1)\n"
     )
-    Path("a.txt").write_text("La pale tourne. Les pales tournent vite.")
-    assert cli("mine a.txt --lang fr --min-support 2").out == "pale tourne (2)\n"
+    Path("a.txt").write_text("La pale du rotor. Les pales des rotors tournent.")
+    assert cli("mine a.txt --lang fr --min-support 2").out == "pale rotor (2)\n"
 
 
 def test_the_demo_without_apt(cli, monkeypatch):

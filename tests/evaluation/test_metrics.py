@@ -25,7 +25,7 @@ def test_every_gold_term_counts():
         [("Pale", "blade"), ("vent", "wind"), ("tour", "tower"), ("rotor", "rotor")],
     )
     assert (found.map, found.coverage, found.precision(1)) == (25, 25, 25)
-    assert found.non_cognate_map == pytest.approx(100 / 3)
+    assert found.non_cognate_map == 50  # of pale and vent
 
 
 @pytest.mark.parametrize(

@@ -61,6 +61,14 @@ def test_quotes_and_words_that_look_like_titles():
         read('a,b\nc,"d\ne,f\n')
 
 
+def test_quoted_cells_and_odd_spaces_in_a_tsv():
+    assert read('"a\tb"\t"c ""d"""\n"\t"\ne\u00a0f\tg\n') == [
+        ("a b", 'c "d"'),
+        ('"', '"'),
+        ("e f", "g"),
+    ]
+
+
 def test_languages_pick_among_columns():
     assert read("de,en,fr\nWind,wind,vent\n", langs=("fr", "en")) == [("vent", "wind")]
 

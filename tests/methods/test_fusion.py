@@ -29,7 +29,7 @@ def test_confident_pairs_are_right_and_explained(world):
 
 
 def test_a_word_with_no_translation_in_the_corpus_gets_little_confidence(world):
-    gone = {target for _, target in world.languages.lexicon.pairs[7::8]}
+    gone = {target for _, target in world.languages.lexicon.pairs[7::8] + world.gold.pairs[::4]}
     lines = (
         [w for w in line.split() if w not in gone] for line in world.languages.sentences(1, 40_000)
     )
@@ -46,10 +46,12 @@ def test_a_word_with_no_translation_in_the_corpus_gets_little_confidence(world):
 
 def test_the_dictionary_is_kept_unless_held_out(world):
     (source, right), wrong = (
-        world.languages.lexicon.pairs[31],
+        world.gold.pairs[3],
         world.languages.lexicon.pairs[300][1],
     )
-    task = ble.Task(*world.task.corpora, world.task.dictionary + ble.Lexicon([(source, wrong)]))
+    task = ble.Task(
+        *world.task.corpora, world.task.dictionary + ble.Lexicon([(source, wrong), (source, right)])
+    )
     kept, held = (
         ble.extract(task, [source], hold_out=flag, explain=False)[source] for flag in (False, True)
     )

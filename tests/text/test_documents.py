@@ -55,6 +55,16 @@ def test_wrapped_text_reads_as_running_text():
     assert sentences(from_text(wrapped)) == sentences(from_text(text))
 
 
+def test_a_broken_compound_keeps_the_hyphen_that_it_has_elsewhere():
+    text = "Une sous-routine.\nUne sous-\nroutine et un ro-\nt-\nor."
+    assert counts(from_text(text)) == {"sous-routine": 2, "rotor": 1}
+
+
+def test_a_block_of_distinct_words():
+    words = [f"w{n}" for n in range(200_000)]
+    assert sentences(ble.Corpus.build([words], pretokenized=True)) == [words]
+
+
 def test_two_million_words_on_one_line():
     corpus = from_text("pale rotor vent mât " * 500_000)
     assert counts(corpus) == dict.fromkeys(["mât", "pale", "rotor", "vent"], 500_000)
