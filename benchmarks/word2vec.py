@@ -36,7 +36,7 @@ def run(bench: Bench, inputs: Inputs) -> None:
     sizes = [(100, 5)] if inputs.quick else [(100, 5), (300, 10)]
     for model in "cbow", "skipgram":
         for loss in "ns", "hs", "both":
-            for dim, window in sizes if loss != "both" else [(100, 10)]:
+            for dim, window in sizes if loss != "both" else sizes[:1]:
                 _case(
                     bench,
                     inputs,

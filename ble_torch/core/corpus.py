@@ -67,16 +67,12 @@ class Corpus:
     ) -> "Corpus":
         """Prepare a corpus, or open one that was prepared.
 
-        `source` is a file, folder or glob, a list of `Path`s, or any iterable of sentences
+        `source` is a file, folder or glob, a list of files or folders, or any iterable of sentences
         (strings or lists of words). The result is stored at `path`, or else in a temporary
         folder. `dedupe` drops repeated paragraphs, by default in crawl formats only. `reading`
         takes `text_field`, `pos`, `format` and `skip_damaged`.
         """
-        items: Iterator[Any] = iter(
-            [Path(source)] if isinstance(source, str | os.PathLike) else source
-        )
-        head = list(islice(items, 1))
-        paths = [*head, *items] if head and isinstance(head[0], os.PathLike) else []
+        paths, sentences = _paths_or_sentences(source)
         if len(paths) == 1 and store.exists(paths[0]):
             if path is not None:
                 raise InputError(f"{paths[0]}: is already prepared")
@@ -98,12 +94,7 @@ class Corpus:
             if paths:
                 jobs = shards.scan_files(files, reader, work, workers or os.cpu_count() or 1)
             else:
-                lines = (
-                    item if isinstance(item, str) else " ".join(item) for item in chain(head, items)
-                )
-                shards.scan_texts(
-                    (f"{line.rstrip()}\n" for line in lines), analyser, work, shards.EXCERPT
-                )
+                shards.scan_texts(sentences, analyser, work, shards.EXCERPT)
                 jobs = [shards.Scanned(work, Counter())]
             with store.writing(target, "corpus", meta) as folder:
                 meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)
@@ -197,6 +188,21 @@ class Corpus:
     @cached_property
     def _sentences(self) -> list[tuple[np.ndarray, np.ndarray, np.ndarray]]:
         return [(p.tokens, p.offsets(), self.vocab.ids(p.vocab.terms)) for p in self.parts]
+
+
+def _paths_or_sentences(source: Any) -> tuple[list[Path], Iterator[str]]:
+    """Strings are sentences, unless they are a list in which each names a file or folder."""
+    if isinstance(source, str | os.PathLike):
+        return [Path(source)], iter(())
+    items = iter(source)
+    head = list(islice(items, 1))
+    named = isinstance(source, list | tuple) and all(
+        isinstance(x, str) and os.path.exists(x) for x in source
+    )
+    if named or (head and isinstance(head[0], os.PathLike)):
+        return list(map(Path, chain(head, items))), iter(())
+    lines = (item if isinstance(item, str) else " ".join(item) for item in chain(head, items))
+    return [], (line.rstrip() + "\n" for line in lines)
 
 
 @contextlib.contextmanager

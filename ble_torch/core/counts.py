@@ -9,9 +9,10 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.messages import progress
 from ble_torch.ops import ranks, runtime
 from ble_torch.ops.counting import cooccurrence, count_pairs
+from ble_torch.ops.products import add
 from ble_torch.ops.sparse import Sparse
 
-ENTRY_BYTES = 40  # a count, its copy while merging, and the weight that is made from it
+ENTRY_BYTES = 48  # a count and its column, and three copies while blocks are merged
 REMEDY = "raise --min-count, or use a method that counts for the specialised terms only"
 
 
@@ -31,7 +32,7 @@ def count_windows(
             if total is None and len(tokens):
                 # Distinct pairs grow no slower than the square root of the text.
                 growth = max(1, corpus.size / len(tokens)) ** 0.5
-            total = counts if total is None else total + counts
+            total = counts if total is None else add(total, counts)
             expected = min(len(counts.values) * growth, len(counts) * len(vocab))
             runtime.require(
                 int(ENTRY_BYTES * max(expected, len(total.values))), device, "counting", REMEDY
@@ -41,4 +42,4 @@ def count_windows(
     if world == 1 and total is not None:
         return total
     parts = ranks.gather(None if total is None else total.to("cpu"))
-    return reduce(Sparse.__add__, (part.to(device) for part in parts if part is not None))
+    return reduce(add, (part.to(device) for part in parts if part is not None))

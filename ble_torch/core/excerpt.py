@@ -6,6 +6,7 @@ import numpy as np
 
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.vocab import Vocab
+from ble_torch.messages import InputError
 from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
 from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Chunks, Scanner, ends_sentence
@@ -20,6 +21,10 @@ class Excerpt:
     def __init__(self, corpus: Corpus) -> None:
         files = (part.folder / "excerpt.txt" for part in corpus.parts)
         self.lines = "".join(file.read_bytes().decode() for file in files).split("\n")
+        if not any(self.lines):
+            raise InputError(
+                "a selection has no running text, so it serves as a general corpus only"
+            )
         self.corpus, scanner = corpus, Scanner(corpus.analyser)
         step = max(1, BLOCK * len(self.lines) // sum(map(len, self.lines)))
         blocks = (

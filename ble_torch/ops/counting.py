@@ -1,9 +1,12 @@
 """Counts of words that occur near each other."""
 
+from dataclasses import replace
+
 import torch
 from torch import Tensor
 
 from ble_torch.ops.dispatch import fused
+from ble_torch.ops.products import add
 from ble_torch.ops.sparse import Sparse
 
 
@@ -46,5 +49,5 @@ def count_pairs(
     high = torch.maximum(earlier, later).masked_fill_(low == shape[0], 0)
     half = Sparse.from_entries(low.flatten(), high.flatten(), None, (shape[0] + 1, shape[1]))[:-1]
     mirror = half.first_columns(shape[0]).transposed()
-    counts = half + Sparse(mirror.offsets, mirror.columns, mirror.values, shape[1])
+    counts = add(half, replace(mirror, width=shape[1]))
     return counts.offsets, counts.columns, counts.values

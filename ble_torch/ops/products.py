@@ -15,6 +15,15 @@ def multiply(a: Sparse, b: Sparse) -> Sparse:
     return Sparse.stack([Sparse(*sparse_product(a[run], b), b.width) for run in runs])
 
 
+def add(a: Sparse, b: Sparse) -> Sparse:
+    """a + b, as the product of [I I] with one on top of the other."""
+    rows = torch.arange(len(a) + 1, device=a.device)
+    both = torch.stack([rows[:-1], rows[:-1] + len(a)], 1).flatten().int()
+    return multiply(
+        Sparse(2 * rows, both, a.values.new_ones(len(both)), len(both)), Sparse.stack([a, b])
+    )
+
+
 @fused()
 def sparse_product(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor]:
     """The offsets, columns and values of a [R, K] @ b [K, C]."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
-from ble_torch.ops.runtime import block_size
-
 
 def offsets_of(lengths: Tensor) -> Tensor:
     """lengths [R] -> running total from 0 [R + 1]."""
@@ -100,16 +98,6 @@ class Sparse:
         lengths = self.lengths[rows]
         places, _ = spread(self.offsets[rows], lengths)
         return Sparse(offsets_of(lengths), self.columns[places], self.values[places], self.width)
-
-    def __add__(self, other: "Sparse") -> "Sparse":
-        blocks = []
-        for run in slices(self.lengths + other.lengths, block_size(self.device, 64)):
-            a, b = self[run], other[run]
-            rows, columns = torch.cat([a.rows, b.rows]), torch.cat([a.columns, b.columns])
-            blocks.append(
-                Sparse.from_entries(rows, columns, torch.cat([a.values, b.values]), a.shape)
-            )
-        return Sparse.stack(blocks)
 
     def split(self, size: int) -> Iterator["Sparse"]:
         """Blocks of `size` rows."""

@@ -19,6 +19,11 @@ def test_a_one_shot_iterator_serves_as_a_dataset():
     assert batch.tolist() == [[1, 0], [0, 2]]
 
 
+def test_a_list_of_file_names_is_not_taken_for_sentences():
+    from_text("pale")
+    assert counts(ble.Corpus.build(["text.txt", "text.txt"], "fr")) == {"pale": 2}
+
+
 def test_a_union_adds_counts_and_copies_nothing():
     a, b = (ble.Corpus.build([text], pretokenized=True) for text in ("x y y", "z x x"))
     assert counts(a + b) == {"x": 3, "y": 2, "z": 1}

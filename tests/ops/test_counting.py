@@ -7,6 +7,7 @@ import torch
 import ble_torch as ble
 from ble_torch.core.counts import count_windows
 from ble_torch.ops import Sparse, association, cooccurrence
+from ble_torch.ops.products import add
 from tests.helpers import ragged
 
 
@@ -51,7 +52,7 @@ def test_a_small_budget_streams_to_the_same_counts_or_refuses(world, device):
 def test_measures_follow_their_formulas_past_two_to_the_31(device, scale):
     table = torch.tensor([[5, 0, 2], [1, 7, 3]], device=device) * scale
     counts = Sparse.from_dense(table)
-    assert torch.equal((counts + counts).dense(), 2 * table)
+    assert torch.equal(add(counts, counts).dense(), 2 * table)
     a, b, c, d = (n * scale for n in (5, 2, 1, 10))
     n = a + b + c + d
     cells = (a, a + b, a + c), (b, a + b, b + d), (c, c + d, a + c), (d, c + d, b + d)

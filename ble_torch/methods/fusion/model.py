@@ -88,6 +88,11 @@ class Model:
         shape = len(task.vocabs[0]), len(task.vocabs[1])
         self.dictionary = Sparse.from_entries(rows, columns, None, shape)
         self.calibrated = bool(len(fitted["trained"]))
+        # The composition's weights [2, F]: for phrases, and for words.
+        key = "composition", task.fingerprint, tuple(names), float(fitted["x"].sum())
+        self.weights = task.stored(
+            key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])}
+        )["weights"]
 
     def __call__(self, ids: Tensor) -> Tensor:
         logits = self.fitted["logits"].new_full((len(ids), len(self.task.vocabs[1])), NONE)
@@ -147,14 +152,6 @@ class Model:
         return Composer(
             self.words, self.task.vocabs[1], translate, (self.fitted["x"], self.fitted["z"])
         )
-
-    @cached_property
-    def weights(self) -> Tensor:
-        """[2, F]: for phrases, and for words."""
-        key = "composition", self.task.fingerprint, tuple(self.names), float(self.fitted["x"].sum())
-        return self.task.stored(
-            key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])}
-        )["weights"]
 
     def examples(self, is_word: bool) -> tuple[Tensor, Tensor, Tensor] | None:
         """Dictionary entries to learn from: features [N, C, F], the fixed part of the

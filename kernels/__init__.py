@@ -1,1 +1,0 @@
-"""Fused versions of a few operations. Each takes the arguments of its tensor form."""
