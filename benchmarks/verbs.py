@@ -97,10 +97,10 @@ def _scbow(bench: Bench, inputs: Inputs) -> None:
         inputs.gold("software"),
         inputs.scratch / "ranking.tsv",
     )
-    flags = ["--langs", "fr", "en", "--method", "scbow", "--hold-out", "--no-cache"]
+    flags = ["--langs", "fr", "en", "--method", "scbow:epochs=5", "--hold-out", "--no-cache"]
     bench.compare(
         "ble-torch extract",
-        f"{inputs.label('software')} with the general corpus, scbow from raw text",
+        f"{inputs.label('software')} and general, scbow from raw text, 5 epochs",
         lambda device: verb(
             "extract",
             *texts[:2],
@@ -122,7 +122,7 @@ def _scbow(bench: Bench, inputs: Inputs) -> None:
                 *texts,
                 dictionary,
                 gold,
-                json.dumps(gensim_options("cbow", "ns", 100, 10, 15)),
+                json.dumps(gensim_options("cbow", "ns", 100, 10, 5)),
             )
         },
         lambda _, theirs: (

@@ -14,7 +14,7 @@ from ble_torch.mining.rules import association_rules, meta_rules
 from ble_torch.mining.semantic import word_similarity
 from ble_torch.mining.transactions import as_count, transactions
 from ble_torch.ops.itemsets import closed_itemsets, closed_itemsets_within
-from ble_torch.ops.products import multiply
+from ble_torch.ops.products import multiply, row_maxima
 from ble_torch.ops.runtime import block_size, require
 from ble_torch.ops.sparse import Sparse, slices
 
@@ -65,17 +65,25 @@ class MetaRules(Method):
     def _semantic(self, task: Task, x: Sparse, z: Sparse) -> Scorer:
         """The best WordNet similarity between a word of each conclusion."""
         assert self.semantic != "none"
-        vocab, size = task.vocabs[1], len(task.vocabs[1])
-        require(12 * size * size, task.device, "semantic similarity", "raise --min-count")
+        # Only the words that the dictionary gives can be in a translated conclusion.
+        vocab, given = task.vocabs[1], task.pairs()[:, 1].unique()
+        x = Sparse(
+            x.offsets, torch.searchsorted(given, x.columns.long()).int(), x.values, len(given)
+        )
+        require(
+            12 * len(given) * len(vocab), task.device, "semantic similarity", "raise --min-count"
+        )
         options = self.semantic, task.corpora[1].vocab, task.device, self.wordnet
-        words = task.once((vocab, *options), lambda: word_similarity(vocab.terms, *options))
+        words = task.once(
+            (vocab, task.seeds, *options), lambda: word_similarity(vocab.terms, *options, given)
+        )
         words = 1 - 1 / (1 + words) if self.semantic == "jcn" else words  # which is unbounded
-        blocks = words.split(block_size(task.device, 4 * size, cpu_bytes=1 << 22))
-        nearest = torch.cat([z.times(block.T.contiguous(), "max").T for block in blocks])
+        blocks = words.split(max(64, block_size(task.device, 4 * len(vocab), cpu_bytes=1 << 22)))
+        nearest = torch.cat([row_maxima(z, block.T).T for block in blocks])
 
         def score(ids: Tensor) -> Tensor:
             rows = x[ids]
-            scores = rows.times(nearest, "max") + TIE_BREAK * rows.times(nearest, "mean")
+            scores = row_maxima(rows, nearest) + TIE_BREAK * rows.times(nearest, "mean")
             return scores.masked_fill_(scores <= 0, NONE)
 
         return score

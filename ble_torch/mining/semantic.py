@@ -10,6 +10,7 @@ from torch import Tensor
 
 from ble_torch.core.vocab import Vocab
 from ble_torch.mining.wordnet import ROOT, Taxonomy, load_wordnet
+from ble_torch.ops.products import row_maxima
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.sparse import Sparse, offsets_of
 from ble_torch.ops.taxonomy import best_common_ancestor
@@ -19,13 +20,19 @@ Weight = Callable[[int, int], int]  # of a synset's ancestor
 
 
 def word_similarity(
-    words: list[str], measure: Measure, corpus: Vocab, device: torch.device, folder: str = ""
+    words: list[str],
+    measure: Measure,
+    corpus: Vocab,
+    device: torch.device,
+    folder: str = "",
+    rows: Tensor | None = None,
 ) -> Tensor:
-    """The best similarity over two words' noun senses or verb senses: [words, words].
+    """The best similarity over two words' noun senses or verb senses: [rows or words, words].
 
     It is 0 for a word outside WordNet. Information content is counted from `corpus`.
     """
-    scores = torch.zeros(len(words), len(words), device=device)
+    rows = torch.arange(len(words), device=device) if rows is None else rows
+    scores = torch.zeros(len(rows), len(words), device=device)
     nouns, verbs = load_wordnet(folder)
     for taxonomy, other in (nouns, verbs), (verbs, nouns):
         senses = [taxonomy.of(word) for word in words]
@@ -45,9 +52,10 @@ def word_similarity(
             Sparse(offsets, members, members, len(synsets)),
             block_size(device, 4 * len(synsets), 1 << 22),
         )
-        for block, rows in zip(members.split(size), bags.rows.split(size)):
-            best = bags.times(compare(block), "max")
-            scores.scatter_reduce_(0, rows[:, None].expand(-1, len(words)), best.T, "amax")
+        asked = bags[rows]
+        for block, owners in zip(asked.columns.split(size), asked.rows.split(size)):
+            best = row_maxima(bags, compare(block))
+            scores.scatter_reduce_(0, owners[:, None].expand(-1, len(words)), best.T, "amax")
     return scores
 
 

@@ -41,6 +41,13 @@ def add_overlap(out: Tensor, a: Sparse, b: Sparse, minimum: bool) -> None:
         out[run].view(-1).index_add_(0, rows * b.width + columns, terms)
 
 
+@fused()
+def row_maxima(a: Sparse, table: Tensor) -> Tensor:
+    """For each row of a [R, K], the maximum of its columns' rows in table [K, D], which is not
+    negative: [R, D]."""
+    return a.times(table, "max")
+
+
 def meetings(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor, Tensor]:
     """The row, the column and both values of every term a[r, k] * b[k, c]."""
     places, entries = spread(b.offsets[a.columns], b.lengths[a.columns])

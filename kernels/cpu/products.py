@@ -44,6 +44,23 @@ def add_overlap(out: Tensor, a: Any, b: Any, minimum: bool) -> None:
     )
 
 
+def row_maxima(a: Any, table: Tensor) -> Tensor:
+    out, (offsets, columns, _) = table.new_zeros(len(a), table.shape[1]), arrays(a)
+    given = out.numpy(), offsets, columns, table.contiguous().numpy()
+    in_threads(lambda start, stop: _maxima(*given, start, stop), offsets, torch.get_num_threads())
+    return out
+
+
+@jit
+def _maxima(out: Any, offsets: Any, columns: Any, table: Any, start: int, stop: int) -> None:
+    for row in range(start, stop):
+        best = out[row]
+        for i in range(offsets[row], offsets[row + 1]):
+            other = table[columns[i]]
+            for d in range(len(best)):
+                best[d] = other[d] if other[d] > best[d] else best[d]
+
+
 def _costs(offsets: np.ndarray, columns: np.ndarray, other_offsets: np.ndarray) -> np.ndarray:
     """The running number of terms, at the start of each row."""
     return np.append(0, np.diff(other_offsets).take(columns).cumsum())[offsets]
