@@ -138,6 +138,7 @@ def _grids(generals: list[str], measures: dict[str, str]) -> Iterator[Grid]:
         options = f":mapping={mapping},normalise={normalise}" * (
             (mapping, normalise) != ("orthogonal", "unit+centre")
         )
+        options += ",join=raw" * (normalise == "none")
         rows[f"{mapping}, {normalise}"] = {own: Run(f"concat{options}")} | {
             g: Run(f"sconcat{options}", g) for g in generals
         }

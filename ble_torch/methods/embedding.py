@@ -92,6 +92,8 @@ class Embedding(Method):
         def compute() -> tuple[Vocab, Tensor, Tensor]:
             trained = [space.vectors(task, side) for space in self.spaces]
             vocab = min((vectors.vocab for vectors in trained), key=len).first(MAPPED_TERMS)
+            # The specialised terms come first, so theirs are the most frequent pairs.
+            vocab = task.words[side].followed_by(vocab)
             scale = normalize if self.join == "unit" and len(trained) > 1 else torch.clone
             both = vocab, task.vocabs[side]
             known, terms = (torch.cat([scale(x.rows(v)) for x in trained], 1) for v in both)
