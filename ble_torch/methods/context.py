@@ -12,7 +12,7 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.methods.base import NONE, Method, Scorer, need_general
 from ble_torch.ops.measures import association
 from ble_torch.ops.products import multiply
-from ble_torch.ops.similarity import sparse_similarity
+from ble_torch.ops.similarity import similarity_to
 from ble_torch.ops.sparse import Sparse
 
 
@@ -67,7 +67,7 @@ def compare(x: Sparse, dictionary: Sparse, z: Sparse, measure: str = "cosine") -
 
     Context words that the dictionary cannot reach are left out of z, as they are out of x.
     """
-    similarity = sparse_similarity(z.where((dictionary.column_sums() > 0)[z.columns]), measure)
+    similarity = similarity_to(z.where((dictionary.column_sums() > 0)[z.columns]), measure)
 
     def score(ids: torch.Tensor) -> torch.Tensor:
         scores = similarity(multiply(x[ids], dictionary)).contiguous()

@@ -12,7 +12,7 @@ from ble_torch.core.task import Task
 from ble_torch.core.vocab import Vocab
 from ble_torch.methods.base import NONE, Method, Scorer
 from ble_torch.ops.products import multiply
-from ble_torch.ops.similarity import sparse_similarity, top_k
+from ble_torch.ops.similarity import similarity_to, top_k
 from ble_torch.ops.sparse import Sparse
 
 BUCKETS = 1 << 18
@@ -30,7 +30,7 @@ class Relatives(Method):
         rows, columns = task.pairs(*entries).T
         dictionary = Sparse.from_entries(rows, columns, None, (len(entries[0]), len(entries[1])))
         dictionary = dictionary.with_values(dictionary.values.float()).unit()
-        like_source, like_target = sparse_similarity(x_entries), sparse_similarity(z)
+        like_source, like_target = similarity_to(x_entries), similarity_to(z)
         itself = task.tensor(entries[0].ids(task.vocabs[0].terms))
 
         def score(ids: Tensor) -> Tensor:

@@ -33,15 +33,6 @@ def sparse_product(a: Sparse, b: Sparse) -> tuple[Tensor, Tensor, Tensor]:
 
 
 @fused()
-def add_overlap(out: Tensor, a: Sparse, b: Sparse, minimum: bool) -> None:
-    """out [R, C] += sum over k of a[r, k] * b[k, c], or of the lesser of the two."""
-    for run in slices(a.row_sums(b.lengths[a.columns]), block_size(a.device, 64)):
-        rows, columns, left, right = meetings(a[run], b)
-        terms = torch.minimum(left, right) if minimum else left * right
-        out[run].view(-1).index_add_(0, rows * b.width + columns, terms)
-
-
-@fused()
 def row_maxima(a: Sparse, table: Tensor) -> Tensor:
     """For each row of a [R, K], the maximum of its columns' rows in table [K, D], which is not
     negative: [R, D]."""

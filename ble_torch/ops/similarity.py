@@ -6,77 +6,76 @@ import torch
 from torch import Tensor
 from torch.nn.functional import embedding, normalize, pad
 
-from ble_torch.ops.products import add_overlap
+from ble_torch.ops.dispatch import fused
+from ble_torch.ops.products import meetings
 from ble_torch.ops.runtime import block_size
-from ble_torch.ops.sparse import Sparse
+from ble_torch.ops.sparse import Sparse, slices
 
 GROUP = 12
-DENSE_SHARE = 0.08  # a column in more of the rows than this is cheaper in a dense product
 
 
-def top_k(scores: Tensor, k: int, ordered: bool = True) -> tuple[Tensor, Tensor]:
-    """scores [B, V] -> the best min(k, V) and their columns, [B, k]; equal ones by column.
+def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
+    """scores [B, V] -> the best min(k, V) and their columns, [B, k]; equal ones by column."""
+    k = min(k, scores.shape[1])
+    # The kernel's time grows with the square of k.
+    suits = 0 < k <= 1024 and scores.dtype in (torch.float32, torch.int16)
+    columns = (best_columns if suits else best_columns.tensor_form)(scores.detach(), k)
+    return scores.gather(1, columns), columns
 
-    The best k lie in the k groups with the best maxima, and maxima are far cheaper than a sort.
-    """
+
+@fused()
+def best_columns(scores: Tensor, k: int) -> Tensor:
+    """The columns [B, k] of the best of scores [B, V], in order."""
+    columns = _unordered_best(scores, k).sort().values
+    return columns.gather(1, scores.gather(1, columns).argsort(descending=True, stable=True))
+
+
+def _unordered_best(scores: Tensor, k: int) -> Tensor:
+    """The best k lie in the k groups with the best maxima, and maxima are cheaper than a sort."""
     size, width = scores.shape
-    k, group = min(k, width), min(GROUP, int((width / max(1, 2 * k)) ** 0.5))
+    group = min(GROUP, int((width / max(1, 2 * k)) ** 0.5))
     if group < 3:
-        values, columns = scores.topk(k, sorted=False)
-    else:
-        groups = width // group
-        maxima = scores[:, : groups * group].unflatten(1, (group, groups)).amax(1)
-        members = torch.arange(group, device=scores.device) * groups
-        columns = (top_k(maxima, k, False)[1][:, None] + members[:, None]).flatten(1)
-        rest = torch.arange(groups * group, width, device=scores.device).expand(size, -1)
-        columns = torch.cat([columns, rest], 1)
-        values, best = scores.gather(1, columns).topk(k, sorted=False)
-        columns = columns.gather(1, best)
-    if not ordered:
-        return values, columns
-    columns, order = columns.sort()
-    values, order = values.gather(1, order).sort(descending=True, stable=True)
-    return values, columns.gather(1, order)
+        return scores.topk(k, sorted=False).indices
+    groups = width // group
+    maxima = scores[:, : groups * group].unflatten(1, (group, groups)).amax(1)
+    members = torch.arange(group, device=scores.device) * groups
+    columns = (_unordered_best(maxima, k)[:, None] + members[:, None]).flatten(1)
+    rest = torch.arange(groups * group, width, device=scores.device).expand(size, -1)
+    columns = torch.cat([columns, rest], 1)
+    return columns.gather(1, scores.gather(1, columns).topk(k, sorted=False).indices)
 
 
-def sparse_similarity(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse], Tensor]:
-    """Index keys [V, C] for `cosine` or `jaccard`; the result maps queries [B, C] to [B, V]."""
-    if measure == "jaccard":
-        keys = keys.where(keys.values > 0)
-        key_sums, index = keys.row_sums(), keys.transposed()
+def similarity_to(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse], Tensor]:
+    """Index keys [V, C] for `product`, `cosine` or `jaccard`; the result maps queries [B, C] to
+    float32 [B, V]."""
 
-        def jaccard(queries: Sparse) -> Tensor:
-            queries = queries.where(queries.values > 0)
-            shared = keys.values.new_zeros(len(queries), len(keys))
-            add_overlap(shared, queries, index, True)
-            either = (queries.row_sums()[:, None] + key_sums).sub_(shared)
-            return shared.div_(either.clamp_min_(1e-30))
+    def weights(matrix: Sparse) -> Sparse:
+        values = matrix.values.float()
+        return matrix.with_values(values.clamp_min(0) if measure == "jaccard" else values)
 
-        return jaccard
+    similarity = sparse_similarity(weights(keys), measure)
+    return lambda queries: similarity(weights(queries))
 
-    keys = keys.unit()
-    if add_overlap.path(keys.device) == "torch":  # one gather and sum, which never waits for a GPU
-        return lambda queries: keys.times(queries.unit().dense().T.contiguous()).T
 
-    frequent = torch.bincount(keys.columns, minlength=keys.width) > DENSE_SHARE * len(keys)
-    slots, count = (frequent.cumsum(0) - 1).int(), int(frequent.sum())
+@fused()
+def sparse_similarity(keys: Sparse, measure: str) -> Callable[[Sparse], Tensor]:
+    """`similarity_to`, for float32 weights that suit the measure."""
+    if measure != "jaccard":  # one gather and sum, which never waits for a GPU
+        scaled = Sparse.unit if measure == "cosine" else lambda matrix: matrix
+        keys = scaled(keys)
+        return lambda queries: keys.times(scaled(queries).dense().T.contiguous()).T
+    key_sums, index = keys.row_sums(), keys.transposed()
 
-    def split(matrix: Sparse) -> tuple[Tensor, Sparse]:
-        chosen = frequent[matrix.columns]
-        head = matrix.where(chosen)
-        dense = Sparse(head.offsets, slots[head.columns], head.values, count).dense()
-        return dense, matrix.where(~chosen)
+    def jaccard(queries: Sparse) -> Tensor:
+        shared = keys.values.new_zeros(len(queries), len(keys))
+        costs = queries.row_sums(index.lengths[queries.columns])
+        for run in slices(costs, block_size(keys.device, 64)):
+            rows, columns, left, right = meetings(queries[run], index)
+            shared[run].view(-1).index_add_(0, rows * len(keys) + columns, left.minimum(right))
+        either = (queries.row_sums()[:, None] + key_sums).sub_(shared)
+        return shared.div_(either.clamp_min_(1e-30))
 
-    dense_keys, rest = split(keys)
-    index = rest.transposed()
-
-    def cosine(queries: Sparse) -> Tensor:
-        dense, rest = split(queries.unit())
-        scores = dense @ dense_keys.T
-        add_overlap(scores, rest, index, False)
-        return scores
-
-    return cosine
+    return jaccard
 
 
 def cosine_top_k(queries: Tensor | Sparse, keys: Tensor | Sparse, k: int) -> tuple[Tensor, Tensor]:
@@ -123,7 +122,7 @@ def nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
     for block in queries.split(size):
         scores = torch.mm(block.detach().bfloat16(), rough_keys, out=rough[: len(block)])
         # Positive floats compare as their bits do, and integers are compared faster.
-        best, ids = top_k(scores.view(torch.int16), 2 * k + 8, ordered=False)
+        best, ids = top_k(scores.view(torch.int16), 2 * k + 8)
         bounds.append(best.amin(1).clamp_min(0).view(torch.bfloat16).float())
         values, places = top_k((embedding(ids, keys) @ block[:, :, None])[..., 0], k)
         found.append((values, ids.gather(1, places)))
@@ -149,10 +148,8 @@ def _exactly_nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Ten
 
 
 def _sparse_top_k(queries: Sparse, keys: Sparse, k: int, measure: str) -> tuple[Tensor, Tensor]:
-    similarity, size = (
-        sparse_similarity(keys, measure),
-        block_size(keys.device, 4 * sum(keys.shape)),
-    )
+    similarity = similarity_to(keys, measure)
+    size = block_size(keys.device, 4 * sum(keys.shape), cpu_bytes=1 << 27)
     return _joined([top_k(similarity(block), k) for block in queries.split(size)])
 
 

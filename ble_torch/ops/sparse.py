@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 import torch
 from torch import Tensor
 
+from ble_torch.ops.dispatch import fused
+
 
 def offsets_of(lengths: Tensor) -> Tensor:
     """lengths [R] -> running total from 0 [R + 1]."""
@@ -137,10 +139,8 @@ class Sparse:
         return replace(self.where(self.columns < width), width=width)
 
     def transposed(self) -> "Sparse":
-        columns, order = self.columns.sort(stable=True)
-        bounds = torch.arange(self.width + 1, device=self.device, dtype=columns.dtype)
-        offsets = torch.searchsorted(columns, bounds)
-        return Sparse(offsets, self.rows.int()[order], self.values[order], len(self))
+        """Each row of the result has its columns in rising order."""
+        return Sparse(*transpose(self), len(self))
 
     def dense(self) -> Tensor:
         matrix = self.values.new_zeros(self.shape)
@@ -160,3 +160,11 @@ class Sparse:
     def unit(self) -> "Sparse":
         """Rows of length 1; a zero row stays zero."""
         return self.row_scaled(self.row_sums(self.values.square()).clamp_min(1e-30).rsqrt())
+
+
+@fused()
+def transpose(matrix: Sparse) -> tuple[Tensor, Tensor, Tensor]:
+    """The offsets, columns and values of the transposed matrix."""
+    columns, order = matrix.columns.sort(stable=True)
+    bounds = torch.arange(matrix.width + 1, device=matrix.device, dtype=columns.dtype)
+    return torch.searchsorted(columns, bounds), matrix.rows.int()[order], matrix.values[order]

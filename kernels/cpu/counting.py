@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, jit
-from ble_kernels.cpu.products import join_rows
+from ble_kernels.cpu.sparse import join_rows
 from ble_kernels.cpu.simd import address, prefetch
 from torch import Tensor
 

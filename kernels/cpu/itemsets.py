@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, inline, jit
-from ble_kernels.cpu.products import arrays
+from ble_kernels.cpu.sparse import arrays
 from ble_kernels.cpu.simd import popcount
 from torch import Tensor
 

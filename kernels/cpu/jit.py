@@ -33,5 +33,6 @@ def in_threads(work: Callable[[int, int], T], costs: np.ndarray, threads: int) -
     if threads == 1 or size < 2:
         return [work(0, size)]
     cuts = np.searchsorted(costs, np.linspace(costs[0], costs[-1], threads + 1)[1:-1]).tolist()
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(work, [0, *cuts], [*cuts, size]))
+    with ThreadPoolExecutor(threads - 1) as pool:
+        others = pool.map(work, cuts, [*cuts[1:], size])
+        return [work(0, cuts[0]), *others]

@@ -5,23 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, jit
+from ble_kernels.cpu.sparse import arrays, join_rows, term_counts
 from torch import Tensor
-
-
-def arrays(matrix: Any) -> tuple[np.ndarray, ...]:
-    tensors = matrix.offsets, matrix.columns, matrix.values
-    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
-
-
-def join_rows(blocks: list[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Tensor]:
-    """The offsets, columns and values of blocks of (row lengths, columns, values)."""
-    lengths, columns, values = (torch.cat(list(map(torch.from_numpy, x))) for x in zip(*blocks))
-    return torch.nn.functional.pad(lengths.cumsum(0), (1, 0)), columns, values
 
 
 def sparse_product(a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor]:
     left, right = arrays(a), arrays(b)
-    costs = _costs(left[0], left[1], right[0])
+    costs = term_counts(left[0], left[1], right[0])
 
     def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
         size = min(costs[stop] - costs[start], (stop - start) * b.width) + 1
@@ -33,15 +23,6 @@ def sparse_product(a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor]:
         return lengths, columns[:size], values[:size]
 
     return join_rows(in_threads(work, costs, torch.get_num_threads()))
-
-
-def add_overlap(out: Tensor, a: Any, b: Any, minimum: bool) -> None:
-    left, right, sums = arrays(a), arrays(b), out.numpy()
-    in_threads(
-        lambda start, stop: _overlap(sums, *left, *right, minimum, start, stop),
-        _costs(left[0], left[1], right[0]),
-        torch.get_num_threads(),
-    )
 
 
 def row_maxima(a: Any, table: Tensor) -> Tensor:
@@ -59,11 +40,6 @@ def _maxima(out: Any, offsets: Any, columns: Any, table: Any, start: int, stop: 
             other = table[columns[i]]
             for d in range(len(best)):
                 best[d] = other[d] if other[d] > best[d] else best[d]
-
-
-def _costs(offsets: np.ndarray, columns: np.ndarray, other_offsets: np.ndarray) -> np.ndarray:
-    """The running number of terms, at the start of each row."""
-    return np.append(0, np.diff(other_offsets).take(columns).cumsum())[offsets]
 
 
 @jit
@@ -87,17 +63,3 @@ def _multiply(
             sums[columns[i]] = seen[columns[i]] = 0
         lengths[row] = size - first
     return size
-
-
-@jit
-def _overlap(
-    out: Any, a_offsets: Any, a_columns: Any, a_values: Any,
-    b_offsets: Any, b_columns: Any, b_values: Any, minimum: bool, start: int, stop: int,
-) -> None:  # fmt: skip
-    for row in range(start, stop):
-        sums = out[row]
-        for i in range(a_offsets[row], a_offsets[row + 1]):
-            left, k = a_values[i], a_columns[i]
-            for j in range(np.uint64(b_offsets[k]), np.uint64(b_offsets[k + 1])):
-                term = min(left, b_values[j]) if minimum else left * b_values[j]
-                sums[np.uint32(b_columns[j])] += term

@@ -35,6 +35,23 @@ def test_top_k(device, width, k):
     check(similarity.top_k(scores, k), scores, k)
 
 
+@pytest.mark.parametrize("k", [1, 40, 1500])
+def test_top_k_among_ties_and_infinities(device, k):
+    scores = randn(5, 3000).round().to(device)
+    scores[0], scores[1, 7:], scores[2, ::64] = 0, -torch.inf, 9
+    values, columns = similarity.top_k(scores, k)
+    check((values, columns), scores, k)
+    assert (columns.diff()[values.diff().nan_to_num() == 0] > 0).all()
+
+
+@pytest.mark.parametrize("size", [1, 129, 70_000])
+def test_sparse_products_over_rare_and_frequent_columns(device, size):
+    x, z = (randn(n, 20) * (randn(n, 20, seed=1) > torch.arange(20) / 6) for n in (9, size))
+    queries, keys = (ops.Sparse.from_dense(side.to(device)) for side in (x, z))
+    assert_close(similarity.similarity_to(keys, "product")(queries).cpu(), x @ z.T)
+    assert_close(keys.transposed().dense().cpu(), z.T)
+
+
 def test_sparse_cosine_and_jaccard(device):
     (a, x), (b, z) = random_sparse(30, 200, 0, device), random_sparse(300, 200, 1, device)
     check(ops.cosine_top_k(a, b, 5), normalize(x) @ normalize(z).T, 5)

@@ -13,9 +13,8 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.subwords import bag_means
 from ble_torch.methods.spelling import Spelling, edit_similarities
 from ble_torch.mining.phrases import LONGEST, compound_parts, find_phrases
-from ble_torch.ops.products import add_overlap
 from ble_torch.ops.runtime import block_size
-from ble_torch.ops.similarity import top_k
+from ble_torch.ops.similarity import similarity_to, top_k
 from ble_torch.ops.sparse import Sparse
 
 CANDIDATES = 50
@@ -75,8 +74,8 @@ class Composer:
         )
         present = self.targets.words >= 0
         rows, columns = present.nonzero()[:, 0], self.targets.words[present]
-        shape = len(words), len(present)
-        self.index = Sparse.from_entries(columns, rows, torch.ones_like(rows).float(), shape)
+        bags = Sparse.from_entries(rows, columns, None, (len(present), len(words)))
+        self.overlap = similarity_to(bags, "product")
 
     def sources(self, keys: list[str]) -> Items:
         words = self.task.vocabs[0]
@@ -112,9 +111,8 @@ class Composer:
             .amax(1)
         )
         contexts = sources.contexts @ self.targets.contexts.T
-        merits = contexts * (own.sum(1, keepdim=True) + lengths) * 0.2
-        add_overlap(merits, bags, self.index, False)
-        merits /= own.sum(1, keepdim=True) + lengths
+        merits = self.overlap(bags).div_(own.sum(1, keepdim=True) + lengths)
+        merits.add_(contexts, alpha=0.2)
         if phrases_only:
             merits[:, : len(z)] = -1
         targets = self.targets.pick(top_k(merits, CANDIDATES)[1])

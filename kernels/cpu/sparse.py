@@ -1,0 +1,69 @@
+"""Row-compressed matrices as arrays, and their transposition by a counting sort."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from ble_kernels.cpu.jit import in_threads, jit
+from torch import Tensor
+
+
+def arrays(matrix: Any) -> tuple[np.ndarray, ...]:
+    tensors = matrix.offsets, matrix.columns, matrix.values
+    return tuple(tensor.detach().contiguous().numpy() for tensor in tensors)
+
+
+def join_rows(blocks: list[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Tensor]:
+    """The offsets, columns and values of blocks of (row lengths, columns, values)."""
+    lengths, columns, values = map(np.concatenate, zip(*blocks))
+    return tuple(map(torch.from_numpy, (np.append(0, lengths.cumsum()), columns, values)))
+
+
+def transpose(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
+    offsets, columns, values = arrays(matrix)
+    threads = min(8, torch.get_num_threads()) if len(columns) > 1 << 18 else 1
+    counts = dict(
+        in_threads(
+            lambda a, b: ((a, b), _count(columns[offsets[a] : offsets[b]], matrix.width)),
+            offsets,
+            threads,
+        )
+    )
+    # In each column, a thread's entries follow those of the threads before it.
+    starts = np.append(0, np.sum(list(counts.values()), 0).cumsum())
+    free = dict(zip(counts, np.cumsum([starts[:-1], *counts.values()], 0)))
+    out = np.empty(len(columns), np.int32), np.empty_like(values)
+    in_threads(
+        lambda a, b: _scatter(offsets, columns, values, free[a, b], *out, a, b), offsets, threads
+    )
+    return tuple(map(torch.from_numpy, (starts, *out)))
+
+
+@jit
+def term_counts(offsets: Any, columns: Any, other_offsets: Any) -> Any:
+    """The running number of terms in a product of two matrices, at the start of each row."""
+    counts, total = np.zeros(len(offsets), np.int64), 0
+    for row in range(len(offsets) - 1):
+        for column in columns[offsets[row] : offsets[row + 1]]:
+            total += other_offsets[column + 1] - other_offsets[column]
+        counts[row + 1] = total
+    return counts
+
+
+@jit
+def _count(columns: Any, width: int) -> Any:
+    counts = np.zeros(width, np.int64)
+    for column in columns:
+        counts[np.uint32(column)] += 1
+    return counts
+
+
+@jit
+def _scatter(
+    offsets: Any, columns: Any, values: Any, free: Any, rows: Any, moved: Any, start: int, stop: int
+) -> None:
+    for row in range(start, stop):
+        for i in range(np.uint64(offsets[row]), np.uint64(offsets[row + 1])):
+            place = np.uint64(free[np.uint32(columns[i])])
+            free[np.uint32(columns[i])] += 1
+            rows[place], moved[place] = row, values[i]
