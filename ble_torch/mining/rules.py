@@ -11,7 +11,7 @@ from torch import Tensor
 from ble_torch.messages import InputError
 from ble_torch.mining.transactions import exactly
 from ble_torch.ops.itemsets import Itemsets
-from ble_torch.ops.products import multiply
+from ble_torch.ops.products import multiply, term_counts
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.sparse import Sparse, slices
 
@@ -84,7 +84,7 @@ def meta_rules(
     and its closure have the same support. So this needs no larger set, and any support will do.
     """
     vertical, blocks = transactions.transposed(), []
-    costs = vertical.row_sums(transactions.lengths[vertical.columns])
+    costs = term_counts(vertical, transactions)
     for run in slices(costs, block_size(transactions.device, 32, cpu_bytes=1 << 29)):
         pairs = multiply(vertical[run], transactions)
         rows, supports = pairs.rows + run.start, pairs.values.long()

@@ -17,7 +17,7 @@ from ble_torch.messages import InputError
 from ble_torch.ops import ranks, runtime
 from ble_torch.ops.bitsets import shared_bits
 from ble_torch.ops.dispatch import fused
-from ble_torch.ops.products import meetings, multiply
+from ble_torch.ops.products import meetings, multiply, term_counts
 from ble_torch.ops.sparse import Sparse, offsets_of, slices, spread
 
 LIMIT = 10_000_000  # closed sets
@@ -119,7 +119,7 @@ def _levels(vertical: Sparse, min_support: int) -> Iterator[Level]:
     horizontal, device = vertical.transposed(), vertical.device
     # First items go in groups whose bitsets have one width: a power of two of words.
     powers = ((vertical.lengths + 63) // 64).double().log2().ceil().long()
-    pair_counts = vertical.row_sums(horizontal.lengths[vertical.columns])
+    pair_counts = term_counts(vertical, horizontal)
     costs = 64 * pair_counts + ((pair_counts // min_support).clamp_max(len(vertical)) << powers + 3)
     widths = powers.unique_consecutive(return_counts=True)[1].cumsum(0).tolist()
     size = min(ranks.gather(runtime.block_size(device, 1, cpu_bytes=1 << 29)))

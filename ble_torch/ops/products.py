@@ -10,9 +10,14 @@ from ble_torch.ops.sparse import Sparse, slices, spread
 
 def multiply(a: Sparse, b: Sparse) -> Sparse:
     """a [R, K] @ b [K, C], for a product that is sparse too."""
-    costs = a.row_sums(b.lengths[a.columns])
+    costs = term_counts(a, b)
     runs = slices(costs, block_size(a.device, 64, cpu_bytes=1 << 30))
     return Sparse.stack([Sparse(*sparse_product(a[run], b), b.width) for run in runs])
+
+
+def term_counts(a: Sparse, b: Sparse) -> Tensor:
+    """How many terms each row of a @ b has: [R]."""
+    return a.row_sums(b.lengths.index_select(0, a.columns))
 
 
 def add(a: Sparse, b: Sparse) -> Sparse:

@@ -7,7 +7,7 @@ from torch import Tensor
 from torch.nn.functional import embedding, normalize, pad
 
 from ble_torch.ops.dispatch import fused
-from ble_torch.ops.products import meetings
+from ble_torch.ops.products import meetings, term_counts
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.sparse import Sparse, slices
 
@@ -68,8 +68,7 @@ def sparse_similarity(keys: Sparse, measure: str) -> Callable[[Sparse], Tensor]:
 
     def jaccard(queries: Sparse) -> Tensor:
         shared = keys.values.new_zeros(len(queries), len(keys))
-        costs = queries.row_sums(index.lengths[queries.columns])
-        for run in slices(costs, block_size(keys.device, 64)):
+        for run in slices(term_counts(queries, index), block_size(keys.device, 64)):
             rows, columns, left, right = meetings(queries[run], index)
             shared[run].view(-1).index_add_(0, rows * len(keys) + columns, left.minimum(right))
         either = (queries.row_sums()[:, None] + key_sums).sub_(shared)

@@ -21,12 +21,13 @@ def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
     return torch.arange(len(owners), device=starts.device) + shifts[owners], owners
 
 
-def slices(costs: Tensor, limit: int) -> Iterator[slice]:
+def slices(costs: Tensor, limit: int) -> list[slice]:
     """Cut items into runs whose costs [N] add up to about `limit`, or less."""
-    running = costs.cumsum(0)
-    marks = torch.arange(1, int(costs.sum()) // limit + 1, device=costs.device) * limit
-    cuts = sorted({0, len(costs), *torch.searchsorted(running, marks).tolist()})
-    return (slice(start, stop) for start, stop in zip(cuts, cuts[1:] or cuts))
+    if (total := int(costs.sum())) <= limit:
+        return [slice(0, len(costs))]
+    marks = torch.arange(limit, total + 1, limit, device=costs.device)
+    cuts = sorted({0, len(costs), *torch.searchsorted(costs.cumsum(0), marks).tolist()})
+    return list(map(slice, cuts, cuts[1:]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -149,6 +150,8 @@ class Sparse:
 
     def row_sums(self, values: Tensor | None = None) -> Tensor:
         values = self.values if values is None else values
+        if values.dtype == torch.int64:  # whose running total is exact
+            return offsets_of(values)[self.offsets].diff()
         return values.new_zeros(len(self)).index_add_(0, self.rows, values)
 
     def column_sums(self) -> Tensor:

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, jit
-from ble_kernels.cpu.sparse import join_rows
 from ble_kernels.cpu.simd import address, prefetch
+from ble_kernels.cpu.sparse import join_rows
 from torch import Tensor
 
 END = -1

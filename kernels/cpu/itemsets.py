@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, inline, jit
-from ble_kernels.cpu.sparse import arrays
 from ble_kernels.cpu.simd import popcount
+from ble_kernels.cpu.sparse import arrays, fetch_rows
 from torch import Tensor
 
 
@@ -14,7 +14,7 @@ def project(own: Any, horizontal: Any, table: Any, width: int) -> Tensor:
     bits = np.zeros((len(table.columns), width), np.int64)
     matrices = [x for matrix in (own, horizontal, table) for x in arrays(matrix)[:2]]
     in_threads(
-        lambda start, stop: _project(*matrices, bits, np.full(table.width, -1), start, stop),
+        lambda start, stop: _project(*matrices, bits, np.empty(table.width, np.int64), start, stop),
         matrices[0],
         torch.get_num_threads(),
     )
@@ -41,41 +41,37 @@ def extend(
     threads = torch.get_num_threads() if costs[-1] * (4 + bits.shape[1]) > 200_000 else 1
     ranges = in_threads(work, costs, threads)
 
-    def joined(array: np.ndarray, kind: int) -> Tensor:
-        return torch.cat([torch.from_numpy(array[done[kind] : done[kind + 3]]) for done in ranges])
+    def joined(array: np.ndarray, kind: int) -> np.ndarray:
+        return np.concatenate([array[done[kind] : done[kind + 3]] for done in ranges])
 
     supports, member_counts, lengths, earlier = (joined(row, 0) for row in sizes)
-    member_offsets, offsets = (
-        torch.nn.functional.pad(x.cumsum(0), (1, 0)) for x in (member_counts, lengths)
-    )
-    return (
-        supports,
-        member_offsets,
-        joined(members, 1),
-        offsets,
-        joined(rows, 2),
-        earlier,
-        joined(transactions, 0),
-    )
+    member_offsets, offsets = (np.append(0, x.cumsum()) for x in (member_counts, lengths))
+    lists = offsets, joined(rows, 2), earlier, joined(transactions, 0)
+    return tuple(map(torch.from_numpy, (supports, member_offsets, joined(members, 1), *lists)))
 
 
 @jit
 def _project(
     own_offsets: Any, own: Any, offsets: Any, items: Any, table_offsets: Any, table: Any,
-    bits: Any, rows: Any, start: int, stop: int,
+    bits: Any, words: Any, start: int, stop: int,
 ) -> None:  # fmt: skip
+    """`words` gathers 64 transactions for every item, and only the wanted items' are read."""
     for first in range(start, stop):
-        if table_offsets[first] == table_offsets[first + 1]:
-            continue
-        for row in range(table_offsets[first], table_offsets[first + 1]):
-            rows[table[row]] = row
-        for place in range(own_offsets[first + 1] - own_offsets[first]):
-            transaction = own[own_offsets[first] + place]
-            for i in range(np.uint64(offsets[transaction]), np.uint64(offsets[transaction + 1])):
-                # Rows that earlier first items left here are all lower than this one's.
-                row = rows[np.uint32(items[i])]
-                if row >= table_offsets[first]:
-                    bits[np.uint64(row), np.uint64(place >> 6)] |= 1 << (place & 63)
+        rows = range(table_offsets[first], table_offsets[first + 1])
+        begin, end = own_offsets[first], own_offsets[first + 1]
+        for row in rows:
+            words[table[row]] = 0
+        for word in range((end - begin + 63) // 64 if len(rows) else 0):
+            for place in range(begin + 64 * word, min(end, begin + 64 * word + 64)):
+                fetch_rows(own, place, offsets, items, items)
+                bit, transaction = 1 << (place - begin & 63), own[place]
+                for i in range(
+                    np.uint64(offsets[transaction]), np.uint64(offsets[transaction + 1])
+                ):
+                    words[np.uint32(items[i])] |= bit
+            for row in rows:
+                item = np.uint32(table[np.uint64(row)])
+                bits[np.uint64(row), word], words[item] = words[item], 0
 
 
 @inline

@@ -1,7 +1,9 @@
 """Compilation and threading for the Numba kernels."""
 
+import os
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numba
@@ -33,6 +35,11 @@ def in_threads(work: Callable[[int, int], T], costs: np.ndarray, threads: int) -
     if threads == 1 or size < 2:
         return [work(0, size)]
     cuts = np.searchsorted(costs, np.linspace(costs[0], costs[-1], threads + 1)[1:-1]).tolist()
-    with ThreadPoolExecutor(threads - 1) as pool:
-        others = pool.map(work, cuts, [*cuts[1:], size])
-        return [work(0, cuts[0]), *others]
+    others = _pool(threads - 1, os.getpid()).map(work, cuts, [*cuts[1:], size])
+    return [work(0, cuts[0]), *others]
+
+
+@lru_cache(1)
+def _pool(threads: int, _process: int) -> ThreadPoolExecutor:
+    """A forked child has none of its parent's threads, so it needs a pool of its own."""
+    return ThreadPoolExecutor(threads)

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, jit
-from ble_kernels.cpu.sparse import arrays, join_rows, term_counts
+from ble_kernels.cpu.sparse import arrays, fetch_rows, join_rows, running_terms
 from torch import Tensor
 
 
 def sparse_product(a: Any, b: Any) -> tuple[Tensor, Tensor, Tensor]:
     left, right = arrays(a), arrays(b)
-    costs = term_counts(left[0], left[1], right[0])
+    costs = running_terms(left[0], left[1], right[0])
 
     def work(start: int, stop: int) -> tuple[np.ndarray, ...]:
         size = min(costs[stop] - costs[start], (stop - start) * b.width) + 1
@@ -52,10 +52,12 @@ def _multiply(
     for row in range(len(lengths)):
         first = size
         for i in range(a_offsets[start + row], a_offsets[start + row + 1]):
-            for j in range(b_offsets[a_columns[i]], b_offsets[a_columns[i] + 1]):
-                column = np.uint32(b_columns[np.uint64(j)])
-                sums[column] += a_values[i] * b_values[np.uint64(j)]
-                columns[size] = column
+            fetch_rows(a_columns, i, b_offsets, b_columns, b_values)
+            own, k = a_values[i], a_columns[i]
+            for j in range(np.uint64(b_offsets[k]), np.uint64(b_offsets[k + 1])):
+                column = np.uint32(b_columns[j])
+                sums[column] += own * b_values[j]
+                columns[np.uint64(size)] = column
                 size += 1 - np.int64(seen[column])
                 seen[column] = 1
         for i in range(first, size):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, inline, jit
 from ble_kernels.cpu.simd import BYTES, LANES, address, load, prefetch, splat, store, where_less
-from ble_kernels.cpu.sparse import arrays, term_counts, transpose
+from ble_kernels.cpu.sparse import arrays, running_terms, transpose
 from torch import Tensor
 
 DENSE_SHARE = 0.08  # a column in more of the keys than this is cheaper as a dense vector
@@ -35,7 +35,7 @@ def sparse_similarity(keys: Any, measure: str) -> Callable[[Any], Tensor]:
             _dense_sums(out, *own, table, slots, kind, start, stop)
             _sparse_sums(out, *own, *lists, slots, sizes, key_sizes, kind, start, stop)
 
-        costs = term_counts(*own[:2], efforts) + np.arange(len(out) + 1) * len(keys) // 4
+        costs = running_terms(*own[:2], efforts) + np.arange(len(out) + 1) * len(keys) // 4
         in_threads(work, costs, threads)
         return torch.from_numpy(out)
 
@@ -43,7 +43,7 @@ def sparse_similarity(keys: Any, measure: str) -> Callable[[Any], Tensor]:
 
 
 def best_columns(scores: Tensor, k: int) -> Tensor:
-    # A float orders as its bits do, once those of a negative one are flipped.
+    # A float orders as its bits do, once sign and magnitude become two's complement.
     flip = np.int32(0x7FFFFFFF * scores.is_floating_point())
     bits = scores.contiguous().numpy().view(f"i{scores.element_size()}")
     out = np.empty((len(bits), k), np.int64)
@@ -139,7 +139,8 @@ def _sparse_sums(
 
 @inline
 def _order(bits: int, flip: int) -> int:
-    return np.int32(bits ^ (np.int32(bits) >> 31 & flip))
+    mask = np.int32(bits) >> 31 & flip
+    return np.int32((bits ^ mask) + (mask & 1))
 
 
 @jit

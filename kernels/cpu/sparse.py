@@ -4,7 +4,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from ble_kernels.cpu.jit import in_threads, jit
+from ble_kernels.cpu.jit import in_threads, inline, jit
+from ble_kernels.cpu.simd import address, prefetch
 from torch import Tensor
 
 
@@ -39,8 +40,19 @@ def transpose(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
     return tuple(map(torch.from_numpy, (starts, *out)))
 
 
+@inline
+def fetch_rows(visits: Any, i: int, offsets: Any, columns: Any, values: Any) -> None:
+    """Start bringing into the cache the rows that come soon after visits[i]."""
+    last = len(visits) - 1
+    prefetch(address(offsets) + 8 * np.int64(visits[np.uint64(min(i + 12, last))]), 0)
+    start = offsets[np.uint32(visits[np.uint64(min(i + 4, last))])]
+    prefetch(address(columns) + 4 * start, 0)
+    prefetch(address(columns) + 4 * start + 64, 0)
+    prefetch(address(values) + values.itemsize * start, 0)
+
+
 @jit
-def term_counts(offsets: Any, columns: Any, other_offsets: Any) -> Any:
+def running_terms(offsets: Any, columns: Any, other_offsets: Any) -> Any:
     """The running number of terms in a product of two matrices, at the start of each row."""
     counts, total = np.zeros(len(offsets), np.int64), 0
     for row in range(len(offsets) - 1):
