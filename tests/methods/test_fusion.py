@@ -144,8 +144,10 @@ def test_real_text():
     corpora = (ble.Corpus.build(data(f"wind-energy/{lang}.txt.xz"), lang) for lang in ("fr", "en"))
     task = ble.Task(*corpora, ble.read_lexicon(data("dictionary-fr-en.tsv")))
     gold = ble.read_lexicon(data("wind-energy/gold.tsv"))
-    ranking = ble.extract(task, [*gold.sources, "vitesse du vent"], hold_out=True)
-    assert ble.evaluate(ranking, gold).map > 73
+    assert ble.evaluate(ble.extract(task, gold.sources, hold_out=True), gold).map > 73
+    phrases = ble.read_lexicon(data("wind-energy/gold-multiword.tsv"))
+    ranking = ble.extract(task, phrases.sources, hold_out=True)
+    assert ble.evaluate(ranking, phrases).map > 65
     assert ranking["vitesse du vent"][0].target == "wind speed"
     maps = [
         ble.evaluate(ble.extract(task, gold.sources, m, hold_out=True), gold).map
