@@ -44,20 +44,8 @@ STUDIES = {
     "selection": accuracy.selection,
 }
 SUITES = OPERATIONS | {"verbs": verbs.run} | STUDIES
-PACKAGES = {
-    "torch",
-    "triton",
-    "numba",
-    "numpy",
-    "gensim",
-    "scipy",
-    "pyfim",
-    "faiss-cpu",
-    "nltk",
-    "sparse_dot_topn",
-    "sparse-dot-topn",
-    "similaripy",
-}
+PACKAGES = "faiss-cpu gensim nltk numba numpy pyfim scipy similaripy sparse-dot-topn torch triton"
+IDENTITY = "operation", "case", "variant", "device", "backend"  # a new row replaces one with these
 
 
 @click.command()
@@ -90,11 +78,9 @@ def main(
 ) -> None:
     """Time the named suites; by default, every operation and verb."""
     path = results or (None if quick else HERE / "results.json")
-    kept = (
-        json.loads(path.read_text("utf-8"))
-        if path and path.exists()
-        else {"machines": {}, "rows": []}
-    )
+    kept: dict[str, Any] = {"machines": {}, "rows": []}
+    if path and path.exists():
+        kept = json.loads(path.read_text("utf-8"))
     if docs:
         return publish(kept)
     if threads:
@@ -104,48 +90,16 @@ def main(
     if gpu:
         if not devices:
             raise click.UsageError("there is no GPU here")
-        subprocess.run(
-            [
-                sys.executable,
-                "-m",
-                "pytest",
-                "-q",
-                "-k",
-                "cuda-",
-                *(HERE.parent / "tests" / part for part in ("ops", "embeddings")),
-            ],
-            check=True,
-        )
+        tests = [HERE.parent / "tests" / part for part in ("ops", "embeddings")]
+        subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda-", *tests], check=True)
     machine = torch.cuda.get_device_name() if "cuda" in devices else "CPU"
     kept["machines"][machine] = _machine()
 
     def save(row: dict[str, Any]) -> None:
-        print(
-            *(
-                f"{value}"
-                for name, value in row.items()
-                if name
-                in (
-                    "operation",
-                    "case",
-                    "variant",
-                    "scores",
-                    "device",
-                    "backend",
-                    "median",
-                    "peer",
-                    "speedup",
-                    "peak_mb",
-                )
-            ),
-            sep=" | ",
-            flush=True,
-        )
-        names = "operation", "case", "variant", "device", "backend"
-        rows = {
-            tuple(map(old.get, names)): old for old in [*kept["rows"], row | {"machine": machine}]
-        }
-        kept["rows"] = list(rows.values())
+        shown = *IDENTITY, "scores", "median", "peer", "speedup", "peak_mb"
+        print(*(row[name] for name in shown if name in row), sep=" | ", flush=True)
+        rows = [*kept["rows"], row | {"machine": machine}]
+        kept["rows"] = list({tuple(map(x.get, IDENTITY)): x for x in rows}.values())
         if path:
             lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in kept["rows"])
             path.write_text(
@@ -163,19 +117,15 @@ def main(
 
 
 def _machine() -> dict[str, Any]:
-    found = {package.name: package.version for package in importlib.metadata.distributions()}
+    found = {x.name.replace("_", "-"): x.version for x in importlib.metadata.distributions()}
+    versions = [f"{name} {found[name]}" for name in PACKAGES.split() if name in found]
     features = Path("/proc/cpuinfo").read_text() if platform.system() == "Linux" else ""
     processor = features.partition("model name\t: ")[2].partition("\n")[0] or platform.processor()
     return {
         "processor": processor + ", AVX-512 with bf16" * ("avx512_bf16" in features),
         "threads": torch.get_num_threads(),
         "memory": f"{psutil.virtual_memory().total / 2**30:.0f} GiB",
-        "versions": ", ".join(
-            [
-                f"Python {platform.python_version()}",
-                *(f"{n} {found[n]}" for n in sorted(PACKAGES & found.keys())),
-            ]
-        ),
+        "versions": ", ".join([f"Python {platform.python_version()}", *versions]),
     }
 
 

@@ -29,16 +29,8 @@ def run(bench: Bench, inputs: Inputs) -> None:
         )
         terms, out = inputs.scratch / "terms.tsv", inputs.scratch / "ranking.tsv"
         ble.write(words + phrases, terms)
-        flags = (
-            "--langs",
-            *LANGS,
-            "--dictionary",
-            inputs.dictionary(),
-            "--terms",
-            terms,
-            "--hold-out",
-            "--no-cache",
-        )
+        flags = ["--langs", *LANGS, "--dictionary", inputs.dictionary(), "--terms", terms]
+        flags += ["--hold-out", "--no-cache"]
         variants: dict[str, list[Any]] = {
             "with the general corpus": ["--general", *general],
             "without it": [],
@@ -49,32 +41,21 @@ def run(bench: Bench, inputs: Inputs) -> None:
             start = time.perf_counter()
             with peak_memory() as peak:
                 verb("extract", *texts, *flags, *extra, "-o", out, device=bench.devices[-1])
-            cost = {
-                "seconds": round(time.perf_counter() - start),
-                "peak GB": round(peak["peak_mb"] / 1000, 1),
-            }
+            seconds = round(time.perf_counter() - start)
             ranking = ble.read_ranking(out)
-            found, both = (
-                ble.evaluate(ranking, words),
-                [_sure(ranking, gold) for gold in (words, phrases)],
-            )
+            found = ble.evaluate(ranking, words)
             scores = {
                 "MAP": found.map,
                 "non-cognates": found.non_cognate_map,
                 "P@1": found.precision(1),
                 "estimated P@1": ranking.about["estimated_p@1"],
                 "multi-word MAP": ble.evaluate(ranking, phrases).map,
-                "right at 0.9": both[0],
-                "multi-word right at 0.9": both[1],
+                "right at 0.9": _sure(ranking, words),
+                "multi-word right at 0.9": _sure(ranking, phrases),
+                "seconds": seconds,
+                "peak GB": peak["peak_mb"] / 1000,
             }
-            bench.save(
-                {
-                    "operation": "accuracy",
-                    "case": name,
-                    "variant": variant,
-                    "scores": _rounded(scores) | cost,
-                }
-            )
+            bench.score("accuracy", name, variant, scores)
 
 
 def ablation(bench: Bench, inputs: Inputs) -> None:
@@ -84,14 +65,7 @@ def ablation(bench: Bench, inputs: Inputs) -> None:
         for left_out in "", *Fusion().signals(task):
             ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
             scores = {"MAP": ranking.about["estimated_map"]}
-            bench.save(
-                {
-                    "operation": "ablation",
-                    "case": name,
-                    "variant": left_out or "nothing",
-                    "scores": scores,
-                }
-            )
+            bench.score("ablation", name, left_out or "nothing", scores)
 
 
 def selection(bench: Bench, inputs: Inputs) -> None:
@@ -113,14 +87,7 @@ def selection(bench: Bench, inputs: Inputs) -> None:
                 for m in ("ssa", "gcbow:epochs=5")
             }
             scores["seconds"] = time.perf_counter() - start
-            bench.save(
-                {
-                    "operation": "selection",
-                    "case": name,
-                    "variant": variant,
-                    "scores": _rounded(scores),
-                }
-            )
+            bench.score("selection", name, variant, scores)
 
 
 def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
@@ -131,17 +98,6 @@ def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
 
 def _sure(ranking: ble.Ranking, gold: ble.Lexicon) -> str:
     """How many of the pairs of confidence 0.9 or more are right."""
-    sure = np.array(
-        [
-            bool(found := ranking[term]) and (found[0].confidence or 0) >= 0.9
-            for term in gold.sources
-        ]
-    )
+    firsts = (ranking[term][:1] for term in gold.sources)
+    sure = np.array([any((c.confidence or 0) >= 0.9 for c in first) for first in firsts])
     return f"{(ble.evaluate(ranking, gold).ranks[sure] == 1).sum()} of {sure.sum()}"
-
-
-def _rounded(scores: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: round(value, 1) if isinstance(value, float) else value
-        for name, value in scores.items()
-    }

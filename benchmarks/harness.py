@@ -35,6 +35,11 @@ class Bench:
             self.absent.add(peer)
         return peer not in self.absent
 
+    def score(self, study: str, case: str, variant: str, scores: dict[str, Any]) -> None:
+        """Keep a row of figures that are not timings."""
+        rounded = {name: round(x, 3) if isinstance(x, float) else x for name, x in scores.items()}
+        self.save({"operation": study, "case": case, "variant": variant, "scores": rounded})
+
     def compare(
         self,
         operation: str,
@@ -97,10 +102,8 @@ class Bench:
                     torch.cuda.synchronize()
                 times.append(time.perf_counter() - start)
         times = times[1:] or times
-        timing = {"median": statistics.median(times), "spread": max(times) - min(times)}
-        return result, {name: round(value, 4) for name, value in timing.items()} | {
-            "runs": len(times)
-        } | peak
+        median, spread = round(statistics.median(times), 4), round(max(times) - min(times), 4)
+        return result, {"median": median, "spread": spread, "runs": len(times), **peak}
 
     def _bandwidth(self, device: str) -> float:
         block = torch.empty(1 << 30, dtype=torch.uint8, device=device)

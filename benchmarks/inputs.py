@@ -85,13 +85,5 @@ def python(*arguments: object) -> str:
 def verb(*arguments: object, device: str = "cpu") -> str:
     from ble_torch.ops import runtime
 
-    return python(
-        "-m",
-        "ble_torch",
-        *arguments,
-        "--quiet",
-        "--device",
-        device,
-        "--backend",
-        runtime.current().backend,
-    )
+    how = "--quiet", "--device", device, "--backend", runtime.current().backend
+    return python("-m", "ble_torch", *arguments, *how)

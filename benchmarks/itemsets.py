@@ -15,30 +15,16 @@ from ble_torch.ops import closed_itemsets
 def run(bench: Bench, inputs: Inputs) -> None:
     if inputs.data:
         for name, support in ("chess", 1600), ("mushroom", 20), ("retail", 10), ("T10I4D100K", 20):
-            _case(
-                bench,
-                name,
-                *read_transactions(inputs.data / "fimi" / f"{name}.dat.xz")[1:],
-                support,
-            )
+            _, items, offsets = read_transactions(inputs.data / "fimi" / f"{name}.dat.xz")
+            _case(bench, name, items, offsets, support)
     else:
         present = np.random.default_rng(0).random((3000, 30)) < np.linspace(0.5, 0.97, 30)
-        _case(
-            bench,
-            "generated, dense",
-            present.nonzero()[1],
-            np.append(0, present.sum(1).cumsum()),
-            1000,
-        )
+        items, offsets = present.nonzero()[1], np.append(0, present.sum(1).cumsum())
+        _case(bench, "generated, dense", items, offsets, 1000)
     for name, support in ("wind-energy", 4), ("medical", 10):
         part = inputs.corpus(name).parts[0]
-        _case(
-            bench,
-            f"{inputs.label(name)} sentences",
-            np.array(part.tokens),
-            np.array(part.offsets()),
-            support,
-        )
+        items, offsets = np.array(part.tokens), np.array(part.offsets())
+        _case(bench, f"{inputs.label(name)} sentences", items, offsets, support)
 
 
 def _case(bench: Bench, name: str, items: np.ndarray, offsets: np.ndarray, support: int) -> None:

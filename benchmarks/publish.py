@@ -24,13 +24,8 @@ def publish(results: dict[str, Any]) -> None:
         "ablation": _table(_by_variant([row for row in rows if row["operation"] == "ablation"])),
     }
     for name in "quality", "accuracy", "selection":
-        tables[name] = _table(
-            [
-                {"": row["case"], " ": row["variant"]} | row["scores"]
-                for row in rows
-                if row["operation"] == name
-            ]
-        )
+        found = (row for row in rows if row["operation"] == name)
+        tables[name] = _table([{"": x["case"], " ": x["variant"]} | x["scores"] for x in found])
     for page in DOCS.glob("*.md"):
         text = re.sub(
             r"(<!-- (\w+) -->\n).*?(<!-- end -->)",
@@ -66,24 +61,21 @@ def _seconds(timing: Row) -> str:
 def _by_variant(rows: list[Row]) -> list[Row]:
     variants: dict[str, Row] = {}
     for row in rows:
-        variants.setdefault(row["variant"], {"left out": row["variant"]})[row["case"]] = row[
-            "scores"
-        ]["MAP"]
+        cells = variants.setdefault(row["variant"], {"left out": row["variant"]})
+        cells[row["case"]] = row["scores"]["MAP"]
     return list(variants.values())
 
 
 def _table(rows: list[Row]) -> str:
     columns = list({column: None for row in rows for column in row})
-    lines = [
-        columns,
-        ["---"] * len(columns),
-        *([row.get(column, "") for column in columns] for row in rows),
-    ]
-    return (
-        "".join("| " + " | ".join(map(str, line)) + " |\n" for line in lines)
-        if rows
-        else "Not measured.\n"
-    )
+    cells = ([_cell(row.get(column, "")) for column in columns] for row in rows)
+    lines = columns, ["---"] * len(columns), *cells
+    return "".join(f"| {' | '.join(line)} |\n" for line in lines) if rows else "Not measured.\n"
+
+
+def _cell(value: object) -> str:
+    """Correlations need three decimals, and percentages one."""
+    return f"{value:.{3 if abs(value) < 1 else 1}f}" if isinstance(value, float) else str(value)
 
 
 def _chart(rows: list[Row]) -> str:

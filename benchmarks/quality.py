@@ -46,23 +46,11 @@ def run(bench: Bench, inputs: Inputs) -> None:
         for model, loss in ("cbow", "ns"), ("skipgram", "ns"), ("cbow", "hs"), ("skipgram", "hs"):
             options = {"model": model, "loss": loss, "dim": 100, "window": 5, "epochs": epochs}
             for trainer, train in trainers.items():
-                if (trainer, loss) == ("GPU rule", "hs") and (name, model) != (
-                    "wind-energy",
-                    "cbow",
-                ):
+                if trainer == "GPU rule" and loss == "hs" and (score is words or model != "cbow"):
                     continue  # minutes a run on a CPU
                 runs = [score(train, options, seed) for seed in range(3)]
-                scores = {
-                    key: round(float(np.mean([run[key] for run in runs])), 3) for key in runs[0]
-                }
-                bench.save(
-                    {
-                        "operation": "quality",
-                        "case": f"{name}, {model} {loss}, {epochs} epochs",
-                        "variant": trainer,
-                        "scores": scores,
-                    }
-                )
+                scores = {key: float(np.mean([run[key] for run in runs])) for key in runs[0]}
+                bench.score("quality", f"{name}, {model} {loss}, {epochs} epochs", trainer, scores)
 
 
 def _gensim(path: Path, options: dict[str, Any], seed: int) -> ble.Vectors:

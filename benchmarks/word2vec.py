@@ -34,25 +34,16 @@ def run(bench: Bench, inputs: Inputs) -> None:
     path = inputs.tokens("general")
     corpus = ble.Corpus.build(path, pretokenized=True)
     sizes = [(100, 5)] if inputs.quick else [(100, 5), (300, 10)]
-    for model in "cbow", "skipgram":
-        for loss in "ns", "hs", "both":
-            for dim, window in sizes if loss != "both" else sizes[:1]:
-                _case(
-                    bench,
-                    inputs,
-                    corpus,
-                    path,
-                    {"model": model, "loss": loss, "dim": dim, "window": window},
-                )
-    _case(bench, inputs, corpus, path, {"model": "cbow", "loss": "ns", "dim": 100, "window": 10})
-    _case(
-        bench,
-        inputs,
-        corpus,
-        path,
-        {"model": "skipgram", "loss": "ns", "dim": 100, "window": 5},
-        subwords=True,
-    )
+    settings = [
+        (model, loss, *size)
+        for model in ("cbow", "skipgram")
+        for loss in ("ns", "hs", "both")
+        for size in (sizes[:1] if loss == "both" else sizes)
+    ]
+    for setting in [*settings, ("cbow", "ns", 100, 10)]:
+        _case(bench, inputs, corpus, path, dict(zip(("model", "loss", "dim", "window"), setting)))
+    options = {"model": "skipgram", "loss": "ns", "dim": 100, "window": 5}
+    _case(bench, inputs, corpus, path, options, subwords=True)
 
 
 @cache

@@ -27,10 +27,8 @@ def demo(run: Run, generated: bool, output: str | None) -> None:
 
     clock = [time.perf_counter()]
     try:
-        log.info(
-            "fetching about 6 MB of Debian packages, unless they are cached" * (not generated)
-            or "generating text"
-        )
+        if not generated:
+            log.info("fetching about 6 MB of Debian packages, unless they are cached")
         folder = None if generated else debian.fetch(default_folder() / "demo")
     except (InputError, OSError) as error:
         click.echo(f"No real text: {error}. Running on a generated pair of languages instead.")

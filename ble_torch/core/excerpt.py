@@ -51,15 +51,15 @@ class Excerpt:
         found = []
         for key in keys:
             words = self.corpus.vocab.ids([key] if key in self.corpus.vocab else key.split())
-            rarest = int(words.argmax()) if len(words) and words.min() >= 0 else None
-            starts = (
-                order[:0] if rarest is None else order[slice(*bounds[words[rarest] :][:2])] - rarest
-            )
+            if not len(words) or words.min() < 0:
+                found.append(order[:0])
+                continue
+            rarest = int(words.argmax())
+            starts = order[bounds[words[rarest]] : bounds[words[rarest] + 1]] - rarest
             if len(words) > 1:
                 starts = starts[(starts >= 0) & (starts <= len(self.terms) - len(words))]
-                starts = starts[
-                    (self.terms[starts[:, None] + np.arange(len(words))] == words).all(1)
-                ]
+                runs = self.terms[starts[:, None] + np.arange(len(words))]
+                starts = starts[(runs == words).all(1)]
                 starts = starts[sentences[starts] == sentences[starts + len(words) - 1]]
             found.append(starts)
         return found

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
@@ -47,14 +48,9 @@ def select(
         for tokens, offsets in progress("selecting", general.blocks(vocab, 1 << 22, "paragraph")):
             if like:
                 ends = torch.from_numpy(offsets).to(device)
-                running = torch.nn.functional.pad(
-                    merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0)
-                )
-                scores = (
-                    ((running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR))
-                    .sigmoid()
-                    .cpu()
-                )
+                running = pad(merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0))
+                means = (running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR)
+                scores = means.sigmoid().cpu()
             else:
                 scores = torch.rand(len(offsets) - 1, generator=random)
             yield tokens, offsets, (scores * (BINS - 1)).long()
@@ -82,21 +78,15 @@ def select(
     def steps() -> Iterator[np.ndarray]:
         for tokens, places in chosen():
             ends = np.flatnonzero(np.diff(part.offsets().searchsorted(places, "right"), append=-1))
-            last = (
-                np.diff(part.offsets("paragraph").searchsorted(places[ends], "right"), append=-1)
-                != 0
-            )
-            yield np.insert(
-                table[tokens], ends + 1, np.where(last, -4, -2)
-            )  # a paragraph is a document
+            paragraphs = part.offsets("paragraph").searchsorted(places[ends], "right")
+            # The marks that end a sentence and a document; each paragraph becomes a document.
+            marks = np.where(np.diff(paragraphs, append=-1), -4, -2)
+            yield np.insert(table[tokens], ends + 1, marks)
 
     tally = {"tokens:kept": size, "tokens:not selected": general.size - size}
     fingerprint = store.fingerprint(general.fingerprint, like and like.fingerprint, words, seed)
-    with store.writing(
-        path,
-        "corpus",
-        {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally},
-    ) as folder:
+    meta = {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally}
+    with store.writing(path, "corpus", meta) as folder:
         new.save(folder)
         write_units(steps(), folder)
         (folder / "excerpt.txt").write_text("\n")

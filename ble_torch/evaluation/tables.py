@@ -57,10 +57,8 @@ def as_json(results: Results) -> str:
         }
         for grid in results.grids
     }
-    return (
-        json.dumps({"tables": tables, "precision": curves(results)}, ensure_ascii=False, indent=1)
-        + "\n"
-    )
+    content = {"tables": tables, "precision": curves(results)}
+    return json.dumps(content, ensure_ascii=False, indent=1) + "\n"
 
 
 def curves(results: Results) -> dict[str, list[float]]:

@@ -110,11 +110,8 @@ def _layout(
             for meaning in _meaning(title)
         }
         if len(columns) > 1:
-            wanted = (
-                [0, 1]
-                if 1 in columns and 0 in columns
-                else [_MEANINGS.get(x, -1) for x in langs or ()]
-            )
+            languages = [_MEANINGS.get(x, -1) for x in langs or ()]
+            wanted = [0, 1] if 0 in columns and 1 in columns else languages
             named = [columns[meaning] for meaning in wanted if meaning in columns]
             return titles, named if len(named) == 2 else sorted(columns.values()), rows[index + 1 :]
     start = next((i for i, row in enumerate(rows) if sum(map(bool, row.cells)) > 1), 0)

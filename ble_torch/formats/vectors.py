@@ -103,12 +103,9 @@ def _text(path: StrPath, file: Any, width: int, start: bytes) -> Iterator[Block]
             at, line = end + 1, line + 1
         matrix, widths = _parse(data, np.array(starts, np.int64), width)
         for row in np.flatnonzero(widths != width)[:1]:
-            found = f"{widths[row]} numbers, not {width}"
-            cause = (
-                "holds a value that is not a finite number"
-                if widths[row] == NOT_A_NUMBER
-                else f"has {found}"
-            )
+            cause = f"has {widths[row]} numbers, not {width}"
+            if widths[row] == NOT_A_NUMBER:
+                cause = "holds a value that is not a finite number"
             raise InputError(f"{path}, line {lines[row]}: {cause}")
         yield keys, matrix
 

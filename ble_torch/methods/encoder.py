@@ -32,18 +32,13 @@ class Encoder(Method):
         @torch.no_grad()
         def encode() -> dict[str, Tensor]:
             tokenizer, model = _load(self.model, task.device)
-            order = torch.tensor(
-                [len(ids) for ids in tokenizer(list(forms))["input_ids"]]
-            ).argsort()
+            order = torch.tensor(list(map(len, tokenizer(list(forms))["input_ids"]))).argsort()
             means = []
             for block in progress("encoding", order.split(256)):  # of like length, to pad little
-                batch = tokenizer(
-                    [forms[i] for i in block], padding=True, truncation=True, return_tensors="pt"
-                )
-                batch = batch.to(task.device)
-                means.append(
-                    (model(**batch).last_hidden_state * batch["attention_mask"][..., None]).sum(1)
-                )
+                texts = [forms[i] for i in block]
+                batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+                states = model(**batch.to(task.device)).last_hidden_state
+                means.append((states * batch["attention_mask"][..., None]).sum(1))
             vectors = normalize(torch.cat(means).float())[order.argsort().to(task.device)]
             return {"vectors": normalize(vectors - vectors.mean(0))}
 
@@ -54,8 +49,7 @@ class Encoder(Method):
 def _load(name: str, device: torch.device) -> tuple[Any, Any]:
     library = optional("transformers", "encoder", "the encoder")
     try:
-        return library.AutoTokenizer.from_pretrained(name), library.AutoModel.from_pretrained(
-            name
-        ).to(device)
+        tokenizer = library.AutoTokenizer.from_pretrained(name)
+        return tokenizer, library.AutoModel.from_pretrained(name).to(device)
     except (OSError, ValueError) as error:
         raise InputError(f"{name}: cannot load this model ({str(error).splitlines()[0]})") from None

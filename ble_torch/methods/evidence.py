@@ -43,12 +43,6 @@ def _strongest(task: Task, side: int, ids: list[int]) -> dict[int, dict[int, flo
     rows = weights[torch.tensor(ids, dtype=torch.int64).to(task.device)].to("cpu")
     order = rows.values.argsort(descending=True, stable=True)
     order = order[rows.rows[order].argsort(stable=True)]
-    columns, values, starts = (
-        rows.columns[order].numpy(),
-        rows.values[order].numpy(),
-        rows.offsets.tolist(),
-    )
-    runs = (
-        slice(start, min(stop, start + STRONGEST)) for start, stop in itertools.pairwise(starts)
-    )
+    columns, values = rows.columns[order].numpy(), rows.values[order].numpy()
+    runs = (slice(a, min(b, a + STRONGEST)) for a, b in itertools.pairwise(rows.offsets.tolist()))
     return {i: dict(zip(columns[run].tolist(), values[run].tolist())) for i, run in zip(ids, runs)}

@@ -38,9 +38,8 @@ def extract(
     the dictionary, as an evaluation must. `explain` adds examples, shared contexts, each signal's
     share and an estimate of accuracy.
     """
-    name, method = (
-        (method, parse_method(method)) if isinstance(method, str) else (repr(method), method)
-    )
+    name = method if isinstance(method, str) else repr(method)
+    method = parse_method(method) if isinstance(method, str) else method
     top = (10 if terms is None else 200) if top is None else top
     if min(top, max_terms) < 1:
         raise InputError("top and max_terms must be at least 1")
@@ -93,11 +92,8 @@ def _explain(
         for place in range(min(EXPLAINED, len(row)))
     ]
     pairs = [(source, firsts[source][place]) for source, place in places]
-    shares = (
-        scorer.shares(task.tensor(np.array(list(found), np.int64)))
-        if isinstance(scorer, Model)
-        else {}
-    )
+    ids = task.tensor(np.array(list(found), np.int64))
+    shares = scorer.shares(ids) if isinstance(scorer, Model) else {}
     targets = list({target for _, target in pairs})
     examples = dict(
         zip(targets, task.excerpt(1).examples([task.vocabs[1].terms[t] for t in targets]))
@@ -141,19 +137,14 @@ def _estimate(task: Task, method: Method, scorer: Scorer) -> dict[str, Any]:
 
 
 def _reason(task: Task, key: str, method: Method) -> str:
-    count = int(
-        task.corpora[0]
-        .vocab.counts_of([key] if " " not in key else key.split())
-        .min(initial=1 << 62)
-    )
+    words = key.split() if " " in key else [key]
+    count = int(task.corpora[0].vocab.counts_of(words).min(initial=1 << 62))
     if key in task.vocabs[0]:
         return "has no context that the dictionary or the vectors reach"
     if not key or not count:
         return "absent from the source corpus"
     if count < task.min_count:
         return f"too rare: seen {count} times, and --min-count is {task.min_count}"
-    return (
-        "absent from the source corpus"
-        if isinstance(method, Fusion)
-        else "only fusion translates multi-word terms"
-    )
+    if isinstance(method, Fusion):
+        return "absent from the source corpus"
+    return "only fusion translates multi-word terms"

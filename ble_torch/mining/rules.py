@@ -50,9 +50,8 @@ def association_rules(
     sizes = range(1, min(max(counts, default=0) - 1, max_premise or 1 << 30) + 1)
     tried = 0
     for size in sizes:
-        if (
-            tried := tried + sum(count * math.comb(n, size) for n, count in counts.items())
-        ) > LIMIT:
+        tried += sum(count * math.comb(n, size) for n, count in counts.items())
+        if tried > LIMIT:
             remedy = f"--max-premise {size - 1} would fit" if size > 1 else "raise --min-support"
             raise InputError(f"there are more than {LIMIT:,} possible rules; {remedy}")
     tables = []  # for each length: the sets, and their sorted items [sets, length]

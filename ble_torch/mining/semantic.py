@@ -48,10 +48,8 @@ def word_similarity(
         index = {synset: i for i, synset in enumerate(synsets)}
         members = torch.tensor([index[s] for found in senses for s in found]).to(device)
         offsets = offsets_of(torch.tensor([len(found) for found in senses])).to(device)
-        bags, size = (
-            Sparse(offsets, members, members, len(synsets)),
-            block_size(device, 4 * len(synsets), 1 << 22),
-        )
+        bags = Sparse(offsets, members, members, len(synsets))
+        size = block_size(device, 4 * len(synsets), 1 << 22)
         asked = bags[rows]
         for block, owners in zip(asked.columns.split(size), asked.rows.split(size)):
             best = row_maxima(bags, compare(block))

@@ -12,84 +12,15 @@ from ble_torch.text.files import open_bytes, open_text
 Record = tuple[str | None, str | None]
 
 # Common Crawl labels pages with ISO 639-3 codes.
-_CODES = dict(
-    pair.split(":")
-    for pair in [
-        "afr:af",
-        "ara:ar",
-        "aze:az",
-        "bel:be",
-        "ben:bn",
-        "bos:bs",
-        "bul:bg",
-        "cat:ca",
-        "ces:cs",
-        "cym:cy",
-        "dan:da",
-        "deu:de",
-        "ell:el",
-        "eng:en",
-        "epo:eo",
-        "est:et",
-        "eus:eu",
-        "fas:fa",
-        "fin:fi",
-        "fra:fr",
-        "gla:gd",
-        "gle:ga",
-        "glg:gl",
-        "guj:gu",
-        "heb:he",
-        "hin:hi",
-        "hrv:hr",
-        "hun:hu",
-        "hye:hy",
-        "ind:id",
-        "isl:is",
-        "ita:it",
-        "jpn:ja",
-        "kan:kn",
-        "kat:ka",
-        "kaz:kk",
-        "kor:ko",
-        "lat:la",
-        "lav:lv",
-        "lit:lt",
-        "ltz:lb",
-        "mal:ml",
-        "mar:mr",
-        "mkd:mk",
-        "mlt:mt",
-        "mon:mn",
-        "msa:ms",
-        "nep:ne",
-        "nld:nl",
-        "nno:nn",
-        "nor:nb",
-        "pan:pa",
-        "pol:pl",
-        "por:pt",
-        "ron:ro",
-        "rus:ru",
-        "slk:sk",
-        "slv:sl",
-        "spa:es",
-        "sqi:sq",
-        "srp:sr",
-        "swa:sw",
-        "swe:sv",
-        "tam:ta",
-        "tel:te",
-        "tgl:tl",
-        "tha:th",
-        "tur:tr",
-        "ukr:uk",
-        "urd:ur",
-        "uzb:uz",
-        "vie:vi",
-        "zho:zh",
-    ]
-)
+_CODE_PAIRS = """
+afr:af ara:ar aze:az bel:be ben:bn bos:bs bul:bg cat:ca ces:cs cym:cy dan:da deu:de ell:el eng:en
+epo:eo est:et eus:eu fas:fa fin:fi fra:fr gla:gd gle:ga glg:gl guj:gu heb:he hin:hi hrv:hr hun:hu
+hye:hy ind:id isl:is ita:it jpn:ja kan:kn kat:ka kaz:kk kor:ko lat:la lav:lv lit:lt ltz:lb mal:ml
+mar:mr mkd:mk mlt:mt mon:mn msa:ms nep:ne nld:nl nno:nn nor:nb pan:pa pol:pl por:pt ron:ro rus:ru
+slk:sk slv:sl spa:es sqi:sq srp:sr swa:sw swe:sv tam:ta tel:te tgl:tl tha:th tur:tr ukr:uk urd:ur
+uzb:uz vie:vi zho:zh
+"""
+_CODES = dict(pair.split(":") for pair in _CODE_PAIRS.split())
 
 
 def outcome(text: str | None, label: str | None, lang: str) -> str:

@@ -17,17 +17,7 @@ StrPath = str | os.PathLike[str]
 STDIN = Path("-")
 COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 # Code pages that look like Windows-1252 are left out: short files cannot tell them apart.
-ENCODINGS = [
-    "utf-8",
-    "utf-8-sig",
-    "utf-16",
-    "utf-16-le",
-    "utf-16-be",
-    "cp1252",
-    "cp1251",
-    "cp932",
-    "gb18030",
-]
+ENCODINGS = "utf-8 utf-8-sig utf-16 utf-16-le utf-16-be cp1252 cp1251 cp932 gb18030".split()
 SAMPLE = 1 << 22  # bytes from which the encoding is told
 
 

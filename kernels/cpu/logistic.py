@@ -75,14 +75,6 @@ def _sigmoid_and_softplus(scores: Any) -> Any:
 @inline
 def _eight(array: Any, k: int) -> Any:
     """Eight values as a tuple, which stays in registers."""
-    a, i, u = array, np.uint64(k), np.uint64
-    return (
-        a[i],
-        a[i + u(1)],
-        a[i + u(2)],
-        a[i + u(3)],
-        a[i + u(4)],
-        a[i + u(5)],
-        a[i + u(6)],
-        a[i + u(7)],
-    )
+    i, u = np.uint64(k), np.uint64
+    first = array[i], array[i + u(1)], array[i + u(2)], array[i + u(3)]
+    return *first, array[i + u(4)], array[i + u(5)], array[i + u(6)], array[i + u(7)]

@@ -23,13 +23,11 @@ def join_rows(blocks: list[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Ten
 def transpose(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
     offsets, columns, values = arrays(matrix)
     threads = min(8, torch.get_num_threads()) if len(columns) > 1 << 18 else 1
-    counts = dict(
-        in_threads(
-            lambda a, b: ((a, b), _count(columns[offsets[a] : offsets[b]], matrix.width)),
-            offsets,
-            threads,
-        )
-    )
+
+    def count(start: int, stop: int) -> tuple[tuple[int, int], np.ndarray]:
+        return (start, stop), _count(columns[offsets[start] : offsets[stop]], matrix.width)
+
+    counts = dict(in_threads(count, offsets, threads))
     # In each column, a thread's entries follow those of the threads before it.
     starts = np.append(0, np.sum(list(counts.values()), 0).cumsum())
     free = dict(zip(counts, np.cumsum([starts[:-1], *counts.values()], 0)))

@@ -91,9 +91,8 @@ class Composer:
         size = block_size(self.task.device, 16 * len(self.targets.terms))
         blocks = torch.arange(len(sources.terms), device=self.task.device).split(size)
         found = [self._describe(sources.pick(block), phrases_only) for block in blocks]
-        return torch.cat([terms for terms, _ in found]), torch.cat(
-            [features for _, features in found]
-        )
+        terms, features = map(torch.cat, zip(*found))
+        return terms, features
 
     def _describe(self, sources: Items, phrases_only: bool) -> tuple[Tensor, Tensor]:
         words, slots = sources.words.clamp_min(0).unique(return_inverse=True)
@@ -105,11 +104,8 @@ class Composer:
 
         # Candidates share many likely words with the source, or much of its context.
         affinity = chances.pow(0.25).maximum(0.8 * spelling**4).maximum(likeness.clamp_min(0) ** 3)
-        bags = Sparse.from_dense(
-            (affinity * (affinity >= top_k(affinity, 12)[0][:, -1:]))[slots]
-            .mul(own[..., None])
-            .amax(1)
-        )
+        affinity *= affinity >= top_k(affinity, 12)[0][:, -1:]
+        bags = Sparse.from_dense((affinity[slots] * own[..., None]).amax(1))
         contexts = sources.contexts @ self.targets.contexts.T
         merits = self.overlap(bags).div_(own.sum(1, keepdim=True) + lengths)
         merits.add_(contexts, alpha=0.2)
@@ -188,14 +184,10 @@ class Composer:
         found = Sparse.from_entries(
             owners.expand_as(around).flatten(), neighbours.flatten(), None, shape
         )
+        found = found.first_columns(len(vocab))
         # Mutual information against the whole corpus, so that one query never sways another.
-        found, chances = (
-            found.first_columns(len(vocab)),
-            task.tensor(vocab.counts / vocab.counts.sum()),
-        )
-        weights = (
-            (found.values / found.row_sums()[found.rows] / chances[found.columns]).log().float()
-        )
+        expected = task.tensor(vocab.counts / vocab.counts.sum())[found.columns]
+        weights = (found.values / found.row_sums()[found.rows] / expected).log().float()
         contexts = found.with_values(weights.clamp_min(0)).times(vectors)
         ids, bags = task.tensor(terms), task.tensor(words)
         rates, shares = (

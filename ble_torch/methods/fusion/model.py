@@ -34,11 +34,8 @@ class Model:
     """Called with source ids [B], it gives probabilities [B, words and phrases]."""
 
     def __init__(self, task: Task, fitted: dict[str, Tensor], names: Sequence[str]) -> None:
-        self.task, self.fitted, self.names = (
-            task,
-            fitted,
-            [*names, "spelling", "frequency", "dictionary"],
-        )
+        self.task, self.fitted = task, fitted
+        self.names = [*names, "spelling", "frequency", "dictionary"]
         self.words = task.but(vocabs=task.words)
         rows, columns = task.pairs().T
         shape = len(task.vocabs[0]), len(task.vocabs[1])
@@ -83,11 +80,8 @@ class Model:
             rows = ((ids < len(self.task.words[0])) == is_word).nonzero()[:, 0]
             if len(rows):
                 keys = [self.task.vocabs[0].terms[i] for i in ids[rows].tolist()]
-                yield (
-                    is_word,
-                    rows,
-                    *self.composer.describe(self.composer.sources(keys), bool(is_word)),
-                )
+                sources = self.composer.sources(keys)
+                yield is_word, rows, *self.composer.describe(sources, bool(is_word))
 
     @cached_property
     def held_out(self) -> tuple[Tensor, Tensor]:
@@ -117,9 +111,8 @@ class Model:
             keys = [words.terms[i] for i in self.fitted["trained"][:TRAINING_TERMS].tolist()]
         else:
             keys = [a for a, b in task.seeds.keys if " " in a and b in task.vocabs[1]]
-            keys = occurring(self.words, list(dict.fromkeys(keys)), max(1, task.min_count // 2))[
-                :TRAINING_TERMS
-            ]
+            least = max(1, task.min_count // 2)
+            keys = occurring(self.words, list(dict.fromkeys(keys)), least)[:TRAINING_TERMS]
         if not keys:
             return None
         sources = words.from_terms(keys)

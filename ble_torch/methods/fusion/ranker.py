@@ -47,12 +47,10 @@ def descend(
     weights = [x.clone().requires_grad_() for x in weights]
     moments = [(torch.zeros_like(x), torch.zeros_like(x)) for x in weights]
     for step in range(steps):
-        size = (
-            rate * (1 - step / steps) * math.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1))
-        )
-        for x, (first, second), slope in zip(
-            weights, moments, torch.autograd.grad(loss(weights, step), weights)
-        ):
+        unbiased = math.sqrt(1 - 0.99 ** (step + 1)) / (1 - 0.9 ** (step + 1))
+        size = rate * (1 - step / steps) * unbiased
+        slopes = torch.autograd.grad(loss(weights, step), weights)
+        for x, (first, second), slope in zip(weights, moments, slopes):
             first.lerp_(slope, 0.1)
             second.lerp_(slope * slope, 0.01)
             x.detach().mul_(1 - size * decay).addcdiv_(first, second.sqrt() + 1e-8, value=-size)
@@ -87,9 +85,8 @@ class Ranker:
         def loss(weights: list[Tensor], step: int) -> Tensor:
             batch = draws[:, step * BATCH : (step + 1) * BATCH]
             logits = replace(ranker, weights=weights).logits(features[batch])
-            return (
-                listwise_loss(logits.masked_fill(~valid[batch], NONE), right[batch]).mean(1).sum()
-            )
+            logits = logits.masked_fill(~valid[batch], NONE)
+            return listwise_loss(logits, right[batch]).mean(1).sum()
 
         return replace(ranker, weights=descend(weights, loss, steps, RATE, DECAY))
 

@@ -101,10 +101,9 @@ def _bootstrap(task: Task, signals: Sequence[Method], rounds: int) -> dict[str, 
     for _ in range(rounds):
         table = describe(task, signals, folds(task, nobody, learned))
         weights = torch.zeros_like(table.features[0, 0])
-        weights[: PER_SIGNAL * len(signals)] = task.tensor(np.tile(VOTE, len(signals))) / len(
-            signals
-        )
-        weights[PER_SIGNAL * len(signals) + SPELLING] = -0.5  # the gap in frequency
+        votes = np.tile(VOTE, len(signals)) / len(signals)
+        weights[: len(votes)] = task.tensor(votes)
+        weights[len(votes) + SPELLING] = -0.5  # the gap in frequency
         logits = (table.features @ weights - 6).masked_fill_(~table.valid, NONE)
         chances = logits.softmax(1).nan_to_num_(0)
         learned = _pairs(
@@ -127,13 +126,8 @@ def _result(
     mean = table.features.mean(1, keepdim=True)
     lifts = slopes((own + mean) / 2) * (own - mean)
     by_signal = lifts[..., : PER_SIGNAL * signals].unflatten(2, (signals, PER_SIGNAL)).sum(3)
-    rest = [
-        part.sum(2, keepdim=True)
-        for part in lifts[..., PER_SIGNAL * signals :].tensor_split(
-            [SPELLING, SPELLING + FREQUENCY], 2
-        )
-    ]
-    shares = torch.cat([by_signal, *rest], 2)
+    rest = lifts[..., PER_SIGNAL * signals :].tensor_split([SPELLING, SPELLING + FREQUENCY], 2)
+    shares = torch.cat([by_signal, *(part.sum(2, keepdim=True) for part in rest)], 2)
     return {
         "targets": table.targets.gather(1, order),
         "logits": logits,
