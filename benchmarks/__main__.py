@@ -19,6 +19,7 @@ from benchmarks import (
     counting,
     dense,
     itemsets,
+    papers,
     quality,
     scale,
     semantic,
@@ -41,6 +42,7 @@ STUDIES = {
     "quality": quality.run,
     "accuracy": accuracy.run,
     "ablation": accuracy.ablation,
+    "papers": papers.run,
     "selection": accuracy.selection,
 }
 SUITES = OPERATIONS | {"verbs": verbs.run} | STUDIES

@@ -11,10 +11,8 @@ import numpy as np
 
 import ble_torch as ble
 from benchmarks.harness import Bench, peak_memory
-from benchmarks.inputs import DOMAINS, Inputs, verb
+from benchmarks.inputs import DOMAINS, LANGS, Inputs, verb
 from ble_torch.methods.fusion import Fusion
-
-LANGS = ("fr", "en")
 
 
 def run(bench: Bench, inputs: Inputs) -> None:
@@ -61,7 +59,7 @@ def run(bench: Bench, inputs: Inputs) -> None:
 def ablation(bench: Bench, inputs: Inputs) -> None:
     """Judged on held-out dictionary words, so that no gold list decides what stays."""
     for name in DOMAINS if inputs.data else ():
-        task = _task(inputs, name, tuple(inputs.corpus("general", lang) for lang in LANGS))
+        task = inputs.task(name, tuple(inputs.corpus("general", lang) for lang in LANGS))
         for left_out in "", *Fusion().signals(task):
             ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
             scores = {"MAP": ranking.about["estimated_map"]}
@@ -81,19 +79,13 @@ def selection(bench: Bench, inputs: Inputs) -> None:
                     ble.select(a, b, 10**6, inputs.scratch / f"selected-{a.lang}")
                     for a, b in zip(general, likes)
                 ]
-            task, start = _task(inputs, name, tuple(general)), time.perf_counter()
+            task, start = inputs.task(name, tuple(general)), time.perf_counter()
             scores = {
                 m: ble.evaluate(ble.extract(task, gold.sources, m, explain=False), gold).map
                 for m in ("ssa", "gcbow:epochs=5")
             }
             scores["seconds"] = time.perf_counter() - start
             bench.score("selection", name, variant, scores)
-
-
-def _task(inputs: Inputs, name: str, general: Any) -> ble.Task:
-    source, target = (inputs.corpus(name, lang) for lang in LANGS)
-    task = ble.Task(source, target, ble.read_lexicon(inputs.dictionary()), general)
-    return task.without(ble.read_lexicon(inputs.gold(name)).sources)
 
 
 def _sure(ranking: ble.Ranking, gold: ble.Lexicon) -> str:

@@ -12,6 +12,7 @@ from ble_torch.evaluation.synthetic import Languages
 from ble_torch.text.files import read_text
 
 DOMAINS = ("wind-energy", "medical", "software")
+LANGS = ("fr", "en")
 GENERATED = {
     "wind-energy": 300_000,
     "medical": 3_000_000,
@@ -52,6 +53,13 @@ class Inputs:
 
     def corpus(self, name: str, lang: str = "en") -> ble.Corpus:
         return ble.Corpus.build(self.text(name, lang), lang, path=self.scratch / f"{name}-{lang}")
+
+    def task(self, name: str, general: tuple[ble.Corpus, ...] = ()) -> ble.Task:
+        """Without the gold terms' dictionary entries."""
+        source, target = (self.corpus(name, lang) for lang in LANGS)
+        task = ble.Task(source, target, ble.read_lexicon(self.dictionary()))
+        task = task.beside((general[0], general[1])) if general else task
+        return task.without(ble.read_lexicon(self.gold(name)).sources)
 
     def dictionary(self) -> Path:
         return (

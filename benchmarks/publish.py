@@ -6,6 +6,8 @@ from html import escape
 from pathlib import Path
 from typing import Any
 
+from benchmarks.papers import SECTIONS
+
 DOCS = Path(__file__).parents[1] / "docs"
 Row = dict[str, Any]
 
@@ -21,8 +23,9 @@ def publish(results: dict[str, Any]) -> None:
             [_timing(row) for row in timed if "peer" not in row and "scale" not in row["operation"]]
         ),
         "scale": _table([_timing(row) for row in timed if "scale" in row["operation"]]),
-        "ablation": _table(_by_variant([row for row in rows if row["operation"] == "ablation"])),
     }
+    for name in "ablation", *SECTIONS.values():
+        tables[name] = _table(_by_variant([row for row in rows if row["operation"] == name]))
     for name in "quality", "accuracy", "selection":
         found = (row for row in rows if row["operation"] == name)
         tables[name] = _table([{"": x["case"], " ": x["variant"]} | x["scores"] for x in found])
@@ -61,7 +64,7 @@ def _seconds(timing: Row) -> str:
 def _by_variant(rows: list[Row]) -> list[Row]:
     variants: dict[str, Row] = {}
     for row in rows:
-        cells = variants.setdefault(row["variant"], {"left out": row["variant"]})
+        cells = variants.setdefault(row["variant"], {"": row["variant"]})
         cells[row["case"]] = row["scores"]["MAP"]
     return list(variants.values())
 

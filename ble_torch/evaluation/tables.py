@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 
 from ble_torch.evaluation.experiment import DEPTH, Grid, Results, Run
+from ble_torch.evaluation.metrics import Scores
 from ble_torch.evaluation.significance import bootstrap_interval, paired_t_test
 
 NOTE = (
@@ -71,19 +72,23 @@ def _p(results: Results, grid: Grid, run: Run) -> float:
     return paired_t_test(results.scores[run].reciprocal, results.scores[grid.baseline].reciprocal)
 
 
+def cell(scores: Scores, baseline: Scores, plus_minus: str = "±", star: str = "*") -> str:
+    """The figures that NOTE explains."""
+    low, high = bootstrap_interval(scores.reciprocal)
+    hard = "" if scores.non_cognate_map is None else f" ({scores.non_cognate_map:.1f})"
+    star *= paired_t_test(scores.reciprocal, baseline.reciprocal) < 0.05
+    return f"{scores.map:.1f}{star} {plus_minus}{(high - low) / 2:.1f}{hard}"
+
+
 def _cells(
     results: Results, grid: Grid, plus_minus: str, escape: Callable[[str], str]
 ) -> list[list[str]]:
-    def cell(run: Run) -> str:
-        scores = results.scores[run]
-        low, high = bootstrap_interval(scores.reciprocal)
-        hard = "" if scores.non_cognate_map is None else f" ({scores.non_cognate_map:.1f})"
-        star = escape("*") * (_p(results, grid, run) < 0.05)
-        return f"{scores.map:.1f}{star} {plus_minus}{(high - low) / 2:.1f}{hard}"
+    def text(run: Run) -> str:
+        return cell(results.scores[run], results.scores[grid.baseline], plus_minus, escape("*"))
 
     columns = list({column: None for row in grid.rows.values() for column in row})
     body = [
-        [escape(name), *(cell(row[c]) if c in row else "" for c in columns)]
+        [escape(name), *(text(row[c]) if c in row else "" for c in columns)]
         for name, row in grid.rows.items()
     ]
     return [["", *map(escape, columns)], *body]
