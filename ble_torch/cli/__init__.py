@@ -1,5 +1,7 @@
 """The command line. Modules here import the library inside their commands, so `--help` is quick."""
 
+import atexit
+import gc
 import io
 import os
 import sys
@@ -35,6 +37,9 @@ def verbs() -> None:
 def main() -> None:
     # Idle OpenMP threads spin by default, on the cores that the kernels' own threads need.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    # Collections otherwise walk torch's modules and the lemma tables again and again.
+    gc.set_threshold(50_000, 50, 50)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # results are files, whatever the locale
     try:

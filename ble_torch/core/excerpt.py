@@ -9,7 +9,7 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError
 from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
-from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Chunks, Scanner, ends_sentence
+from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, ends_sentence
 
 LONGEST_EXAMPLE = 240  # characters
 
@@ -30,7 +30,7 @@ class Excerpt:
         blocks = (
             "\n".join(self.lines[i : i + step]) + "\n" for i in range(0, len(self.lines), step)
         )
-        self.stream = np.concatenate([scanner.scan(Chunks.of(block)) for block in blocks])
+        self.stream = np.concatenate([scanner.scan(block.encode()) for block in blocks])
         self.forms = list(scanner.forms)
         self.form_terms = corpus.vocab.ids(map(corpus.analyser.key, self.forms))
         self.form_terms[: len(MARKS)] = -1
@@ -87,15 +87,7 @@ class Excerpt:
 def _sentence(line: str, number: int, form: str) -> str:
     """A line's sentence by its number, cut down to the surroundings of a form."""
     chunks = line.split()
-    cuts = [
-        0,
-        *(
-            i + 1
-            for i, chunk in enumerate(chunks)
-            if chunk[-1] in ".!?…'\"’”»)]" and ends_sentence(chunk)
-        ),
-        len(chunks),
-    ]
+    cuts = [0, *(i + 1 for i, chunk in enumerate(chunks) if ends_sentence(chunk)), len(chunks)]
     text = " ".join(chunks[slice(*cuts[number : number + 2])]) if number < len(cuts) - 1 else line
     start = max(0, min(text.find(form) - LONGEST_EXAMPLE // 2, len(text) - LONGEST_EXAMPLE))
     return (

@@ -22,7 +22,7 @@ from ble_torch.messages import progress
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.documents import BLOCK, Reader
 from ble_torch.text.files import STDIN
-from ble_torch.text.scanner import Chunks, Scanner
+from ble_torch.text.scanner import Scanner
 
 JOB_BYTES = 1 << 24  # small files are grouped up to this size
 SHARD_CHUNKS = 1 << 21  # distinct chunks at which a shard ends, which bounds a worker's memory
@@ -95,7 +95,7 @@ def scan_texts(
     texts: Iterable[str], analyser: Analyser, folder: Path, excerpt: int, watched: bool = True
 ) -> None:
     """Write shards to a folder, with the first `excerpt` bytes as they were written."""
-    blocks = _read_ahead(map(Chunks.of, _blocks(texts)))
+    blocks = _read_ahead(_blocks(texts))
     with (
         (folder / "excerpt.utf8").open("wb") as kept,
         progress("reading", unit="B", unit_scale=True) as bar,
@@ -106,9 +106,9 @@ def scan_texts(
                 for block in chain([first], blocks):
                     stream.write(scanner.scan(block).data)
                     if kept.tell() < excerpt:
-                        kept.write(block.data)
-                    bar.update(len(block.data) * watched)
-                    if len(scanner) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
+                        kept.write(block)
+                    bar.update(len(block) * watched)
+                    if len(scanner.starts) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
                         break
             store.write_lines(stem.with_suffix(".txt"), list(scanner.forms))
 
@@ -125,20 +125,20 @@ def _scan_job(job: Job, reader: Reader, work: Path, first: bool, watched: bool =
     return Scanned(folder, reader.tally)
 
 
-def _blocks(texts: Iterable[str]) -> Iterator[str]:
+def _blocks(texts: Iterable[str]) -> Iterator[bytes]:
     """Join small pieces, so that scanning pays its fixed cost rarely."""
     pieces, size = [], 0
     for text in texts:
-        pieces.append(text)
+        pieces.append(text.encode(errors="replace"))
         size += len(text)
         if size >= BLOCK // 2 and text.endswith("\n"):
-            yield "".join(pieces)
+            yield b"".join(pieces)
             pieces, size = [], 0
-    yield "".join(pieces) + "\n"
+    yield b"".join(pieces) + b"\n"
 
 
-def _read_ahead(blocks: Iterator[Chunks]) -> Iterator[Chunks]:
-    """Decompress and cut the next block while this one is analysed."""
+def _read_ahead(blocks: Iterator[bytes]) -> Iterator[bytes]:
+    """Decompress and decode the next block while this one is analysed."""
     with ThreadPoolExecutor(1) as pool:
         block = next(blocks, None)
         while block is not None:

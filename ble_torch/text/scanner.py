@@ -4,7 +4,6 @@ import re
 from array import array
 from collections import defaultdict
 from itertools import count
-from typing import NamedTuple
 
 import numpy as np
 
@@ -23,52 +22,44 @@ _ABBREVIATION = re.compile(r"\W*((\w\.)*[^\W\d]|al|cf|dr|eq|fig|mme|mrs?|prof|vs
 
 def ends_sentence(chunk: str) -> bool:
     """Whether a run of characters between spaces is the last of its sentence."""
+    if chunk[-1].isalnum():  # as most are
+        return False
     return bool(_LAST_STOP.search(chunk[-8:])) and not _ABBREVIATION.fullmatch(chunk)
 
 
-class Chunks(NamedTuple):
-    """Text cut at white space: its bytes, each chunk's number, and the distinct chunks."""
-
-    data: bytes
-    ids: np.ndarray
-    distinct: np.ndarray
-
-    @classmethod
-    def of(cls, text: str) -> "Chunks":
-        from ble_kernels.cpu.chunks import number_chunks
-
-        data = text.encode(errors="replace") + b"\n" * (not text.endswith("\n"))
-        return cls(data, *number_chunks(np.frombuffer(data, np.uint8)))
-
-
-class Scanner(dict[bytes, bytes]):
-    """Numbers forms in order of first sight. As a dict, it maps a chunk to its forms' ids."""
+class Scanner:
+    """Numbers `forms` in order of first sight. A chunk is a run of characters between spaces."""
 
     def __init__(self, analyser: Analyser) -> None:
-        self.analyser = analyser
+        from ble_kernels.cpu.chunks import Numbering
+
+        self.analyser, self.numbering = analyser, Numbering()
         self.forms: dict[str, int] = defaultdict(count(len(MARKS)).__next__, zip(MARKS, count()))
-        self[b"\n"] = array("i", [PARAGRAPH]).tobytes()
+        # Chunk i has the forms ids[starts[i] : starts[i + 1]].
+        self.ids, self.starts = array("i", [PARAGRAPH]), array("i", [0, 1])
 
-    def __missing__(self, chunk: bytes) -> bytes:
-        text = chunk.decode()
-        forms = self.analyser.forms(text)
-        if not self.analyser.pretokenized and not (text.isalpha() and len(text) <= LONGEST_FORM):
-            forms = [
-                MARKS[SENTENCE] if form in _FULL_STOPS else "*" if form[LONGEST_FORM:] else form
-                for form in forms
-            ]
-            forms += MARKS[:1] * ends_sentence(text)
-        ids = self[chunk] = array("i", map(self.forms.__getitem__, forms)).tobytes()
-        return ids
+    def scan(self, text: bytes) -> np.ndarray:
+        """Form ids and marks [N] of whole lines of UTF-8.
 
-    def scan(self, text: Chunks) -> np.ndarray:
-        """Form ids and marks [N]. A line is a paragraph, and a blank line ends a document."""
+        A line is a paragraph, and a blank line ends a document.
+        """
         from ble_kernels.cpu.chunks import expand
 
-        _, chunks, distinct = text
-        forms = list(map(self.__getitem__, distinct.tobytes().split(b" ")))
-        starts = np.cumsum([0, *map(len, forms)]) // 4
-        stream: np.ndarray = expand(chunks, starts, np.frombuffer(b"".join(forms), np.int32))
+        chunks, new = self.numbering(text)
+        for chunk in new:
+            self.ids.extend(map(self.forms.__getitem__, self._forms(chunk.decode())))
+            self.starts.append(len(self.ids))
+        stream: np.ndarray = expand(chunks, np.asarray(self.starts), np.asarray(self.ids))
         ends = np.flatnonzero(stream == PARAGRAPH)
         stream[ends[np.diff(ends, prepend=-1) == 1]] = DOCUMENT
         return stream
+
+    def _forms(self, chunk: str) -> list[str]:
+        forms = self.analyser.forms(chunk)
+        if self.analyser.pretokenized or (chunk.isalpha() and len(chunk) <= LONGEST_FORM):
+            return forms
+        forms = [
+            MARKS[SENTENCE] if form in _FULL_STOPS else "*" if form[LONGEST_FORM:] else form
+            for form in forms
+        ]
+        return forms + [MARKS[SENTENCE]] * ends_sentence(chunk)
