@@ -14,6 +14,9 @@ from benchmarks.harness import Bench, peak_memory
 from benchmarks.inputs import DOMAINS, LANGS, Inputs, verb
 from ble_torch.methods.fusion import Fusion
 
+GENERAL = "general_cbow+general_subword"
+GROUPS = GENERAL, f"cbow+subword+{GENERAL}", f"relatives+cbow+subword+{GENERAL}"
+
 
 def run(bench: Bench, inputs: Inputs) -> None:
     if not inputs.data:
@@ -60,7 +63,7 @@ def ablation(bench: Bench, inputs: Inputs) -> None:
     """Judged on held-out dictionary words, so that no gold list decides what stays."""
     for name in DOMAINS if inputs.data else ():
         task = inputs.task(name, tuple(inputs.corpus("general", lang) for lang in LANGS))
-        for left_out in "", *Fusion().signals(task):
+        for left_out in "", *Fusion().signals(task), *GROUPS:
             ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
             scores = {"MAP": ranking.about["estimated_map"]}
             bench.score("ablation", name, left_out or "nothing", scores)

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 import torch
 from torch import Tensor
+from torch.nn.functional import pad
 
 from ble_torch.messages import InputError
 from ble_torch.ops import ranks, runtime
@@ -83,11 +84,17 @@ def closed_itemsets_within(
     items: Tensor, offsets: Tensor, support: int, limit: int
 ) -> tuple[Itemsets, int]:
     """Raise the support by half at a time until the sets fit `limit`; returns both."""
+    rising = offsets[0] == 0 and offsets[-1] == len(items) and (offsets.diff() >= 0).all()
+    if not rising or (items < 0).any():
+        raise InputError("items must not be negative, and offsets must rise from 0 to their number")
     if support < 1:
         raise InputError(f"the minimum support must be at least 1, not {support}")
     shape = int(items.max()) + 1 if len(items) else 1, len(offsets) - 1
-    owners = torch.repeat_interleave(offsets.diff(), output_size=len(items))
-    vertical = Sparse.from_entries(items, owners, None, shape)
+    items = items.int()
+    vertical = Sparse(offsets.long(), items, torch.ones_like(items), shape[0]).transposed()
+    # An item that a transaction repeats now stands beside itself.
+    first = pad(vertical.columns.diff() != 0, (1, 1)).index_fill_(0, vertical.offsets, True)
+    vertical = vertical.where(first[: len(items)])
     while (found := _mine(vertical, support, limit)) is None:
         support = max(support + 1, min(support * 3 // 2, (support + shape[1] + 1) // 2))
     return found, support
@@ -98,7 +105,6 @@ def _mine(vertical: Sparse, min_support: int, limit: int) -> Itemsets | None:
     supports, names = vertical.lengths.sort(stable=True)
     names = names[supports >= min_support]
     vertical = vertical[names]
-    vertical = vertical.with_values(torch.ones_like(vertical.columns))
     blocks = [(supports[:0], supports[:0], vertical.columns[:0])]
     count = 0
     for level in _levels(vertical, min_support):
@@ -123,6 +129,7 @@ def _levels(vertical: Sparse, min_support: int) -> Iterator[Level]:
     costs = 64 * pair_counts + ((pair_counts // min_support).clamp_max(len(vertical)) << powers + 3)
     widths = powers.unique_consecutive(return_counts=True)[1].cumsum(0).tolist()
     size = min(ranks.gather(runtime.block_size(device, 1, cpu_bytes=1 << 29)))
+    block = runtime.block_size(device, 1)
     cuts = sorted({0, *widths, *(run.stop for run in slices(costs, size))})
     rank, world = ranks.share()
     for start, stop in itertools.pairwise(cuts):
@@ -137,7 +144,7 @@ def _levels(vertical: Sparse, min_support: int) -> Iterator[Level]:
                     stack.pop()
                 else:
                     yield found
-                    stack.append(_children(found, bits, names, min_support))
+                    stack.append(_children(found, bits, names, min_support, block))
 
 
 def _roots(
@@ -145,8 +152,7 @@ def _roots(
 ) -> tuple[Level, Tensor, Tensor]:
     """The closures of some items, the bitset table [R, width] under them, and its items [R]."""
     pairs = multiply(own, horizontal)
-    pairs = pairs.where(pairs.values >= min_support)
-    pairs = Sparse.from_entries(pairs.rows, pairs.columns, pairs.values, pairs.shape)  # sorts them
+    pairs = pairs.where(pairs.values >= min_support).transposed().transposed()  # sorts each row
     owners = pairs.rows
     closed = _classify(
         owners, pairs.values, own.lengths, pairs.columns < items[owners], min_support
@@ -186,12 +192,14 @@ def _classify(
     return good.nonzero()[:, 0], always & good[owners], listed, per_owner(listed & before)
 
 
-def _children(level: Level, bits: Tensor, names: Tensor, min_support: int) -> Iterator[Level]:
+def _children(
+    level: Level, bits: Tensor, names: Tensor, min_support: int, block: int
+) -> Iterator[Level]:
     lengths, width = level.offsets.diff(), bits.shape[1]
     places, parents = spread(level.offsets[:-1] + level.earlier, lengths - level.earlier)
     fused_form = extend.path(level.device) == "cpu"
     costs = 8 * (lengths + width) if fused_form else lengths * (100 + 32 * width)
-    for run in slices(costs[parents], runtime.block_size(level.device, 1)) if len(places) else ():
+    for run in slices(costs.index_select(0, parents), block) if len(places) else ():
         yield Level(*extend(level, parents[run], places[run], bits, names, min_support))
 
 

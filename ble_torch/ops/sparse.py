@@ -14,6 +14,7 @@ def offsets_of(lengths: Tensor) -> Tensor:
     return torch.nn.functional.pad(lengths.cumsum(0), (1, 0))
 
 
+@fused()
 def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
     """Every position of some ranges [R], and the range that each belongs to: two of [total]."""
     owners = torch.repeat_interleave(lengths)
@@ -100,7 +101,11 @@ class Sparse:
             return Sparse(offsets - offsets[0], self.columns[run], self.values[run], self.width)
         lengths = self.lengths[rows]
         places, _ = spread(self.offsets[rows], lengths)
-        return Sparse(offsets_of(lengths), self.columns[places], self.values[places], self.width)
+        return self._entries(offsets_of(lengths), places)
+
+    def _entries(self, offsets: Tensor, places: Tensor) -> "Sparse":
+        columns, values = (x.index_select(0, places) for x in (self.columns, self.values))
+        return Sparse(offsets, columns, values, self.width)
 
     def split(self, size: int) -> Iterator["Sparse"]:
         """Blocks of `size` rows."""
@@ -133,8 +138,7 @@ class Sparse:
     def where(self, keep: Tensor) -> "Sparse":
         """Only the entries for which keep [entries] is true."""
         kept = keep.nonzero()[:, 0]
-        offsets = torch.searchsorted(kept, self.offsets)
-        return Sparse(offsets, self.columns[kept], self.values[kept], self.width)
+        return self._entries(torch.searchsorted(kept, self.offsets), kept)
 
     def first_columns(self, width: int) -> "Sparse":
         return replace(self.where(self.columns < width), width=width)

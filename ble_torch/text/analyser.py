@@ -99,6 +99,8 @@ class Analyser:
             text = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_TYPOGRAPHY)
         if text.isalpha() and (text.isascii() or not _HAN.search(text, concurrent=False)):
             return [text]
+        if text.isascii() and text[:-1].isalpha() and text[-1] in ",.;:?!)":  # the next most usual
+            return [text[:-1], text[-1]]
         return [
             piece
             for form in _FORM.findall(text, concurrent=False)

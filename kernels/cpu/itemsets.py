@@ -6,18 +6,19 @@ import numpy as np
 import torch
 from ble_kernels.cpu.jit import in_threads, inline, jit
 from ble_kernels.cpu.simd import popcount
-from ble_kernels.cpu.sparse import arrays, fetch_rows
+from ble_kernels.cpu.sparse import arrays, fetch_rows, running_terms
 from torch import Tensor
 
 
 def project(own: Any, horizontal: Any, table: Any, width: int) -> Tensor:
     bits = np.zeros((len(table.columns), width), np.int64)
     matrices = [x for matrix in (own, horizontal, table) for x in arrays(matrix)[:2]]
-    in_threads(
-        lambda start, stop: _project(*matrices, bits, np.empty(table.width, np.int64), start, stop),
-        matrices[0],
-        torch.get_num_threads(),
-    )
+    costs = running_terms(*matrices[:3]) + 8 * matrices[0] + 2 * width * matrices[4]
+
+    def work(start: int, stop: int) -> None:
+        _project(*matrices, bits, np.empty(table.width, np.int64), start, stop)
+
+    in_threads(work, costs, torch.get_num_threads())
     return torch.from_numpy(bits)
 
 

@@ -1,4 +1,4 @@
-"""Row-compressed matrices as arrays, and their transposition by a counting sort."""
+"""Row-compressed matrices as arrays: their ranges, and transposition by a counting sort."""
 
 from typing import Any
 
@@ -18,6 +18,12 @@ def join_rows(blocks: list[tuple[np.ndarray, ...]]) -> tuple[Tensor, Tensor, Ten
     """The offsets, columns and values of blocks of (row lengths, columns, values)."""
     lengths, columns, values = map(np.concatenate, zip(*blocks))
     return tuple(map(torch.from_numpy, (np.append(0, lengths.cumsum()), columns, values)))
+
+
+def spread(starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+    places, owners = np.empty((2, int(lengths.sum())), np.int64)
+    _spread(*(x.long().contiguous().numpy() for x in (starts, lengths)), places, owners)
+    return torch.from_numpy(places), torch.from_numpy(owners)
 
 
 def transpose(matrix: Any) -> tuple[Tensor, Tensor, Tensor]:
@@ -58,6 +64,15 @@ def running_terms(offsets: Any, columns: Any, other_offsets: Any) -> Any:
             total += other_offsets[column + 1] - other_offsets[column]
         counts[row + 1] = total
     return counts
+
+
+@jit
+def _spread(starts: Any, lengths: Any, places: Any, owners: Any) -> None:
+    at = 0
+    for owner in range(len(starts)):
+        for i in range(lengths[owner]):
+            places[np.uint64(at + i)], owners[np.uint64(at + i)] = starts[owner] + i, owner
+        at += lengths[owner]
 
 
 @jit

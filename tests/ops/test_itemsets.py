@@ -118,3 +118,9 @@ def test_real_data_equals_pyfim(name, support):
     rules = association_rules(closed, 0.5, max_premise=2)
     ours = {(tuple(a), b[0]): (n, c) for group in rules for a, b, n, c in group if len(b) == 1}
     assert ours == theirs
+
+
+@pytest.mark.parametrize(("items", "offsets"), [([-1], [0, 1]), ([1], [0, 2]), ([1], [0, 2, 1])])
+def test_malformed_transactions_are_refused(items, offsets):
+    with pytest.raises(ble.InputError, match="offsets must rise"):
+        closed_itemsets(torch.tensor(items), torch.tensor(offsets), 1)
