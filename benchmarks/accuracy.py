@@ -63,10 +63,17 @@ def ablation(bench: Bench, inputs: Inputs) -> None:
     """Judged on held-out dictionary words, so that no gold list decides what stays."""
     for name in DOMAINS if inputs.data else ():
         task = inputs.task(name, tuple(inputs.corpus("general", lang) for lang in LANGS))
-        for left_out in "", *Fusion().signals(task), *GROUPS:
-            ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
-            scores = {"MAP": ranking.about["estimated_map"]}
-            bench.score("ablation", name, left_out or "nothing", scores)
+        signals = list(Fusion().signals(task))
+        for left_out in "", *signals, *GROUPS:
+            _ablate(bench, task, name, left_out)
+        if name == DOMAINS[0]:  # as for languages that share little spelling, on the least text
+            for left_out in "", *signals[2:], *GROUPS[:2]:
+                _ablate(bench, task, f"{name}, hard", left_out, "spelling+relatives")
+
+
+def _ablate(bench: Bench, task: ble.Task, case: str, left_out: str, also: str = "") -> None:
+    ranking = ble.extract(task, [], Fusion(rounds=1, without=f"{left_out}+{also}"))
+    bench.score("ablation", case, left_out or "nothing", {"MAP": ranking.about["estimated_map"]})
 
 
 def selection(bench: Bench, inputs: Inputs) -> None:

@@ -2,6 +2,7 @@ import random
 from itertools import combinations, pairwise
 
 import pytest
+import torch
 
 import ble_torch as ble
 from ble_torch.formats.itemsets import read_transactions
