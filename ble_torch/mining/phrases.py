@@ -55,8 +55,8 @@ def _find(task: Task, excerpt: Excerpt, min_count: int) -> Phrases:
                 nested.scatter_reduce_(0, inner[inner >= 0], found[ids][inner >= 0], "amax")
         uses.append((ids + len(names), starts))
         counts, nested = torch.cat([counts, found]), torch.cat([nested, torch.zeros_like(found)])
-        spans = places[starts], places[starts + length - 1]
-        typical = starts[_commonest(ids, len(found), stream, *spans)].cpu().numpy()
+        edges = places[starts], places[starts + length - 1]
+        typical = starts[_commonest(ids, len(found), stream, *edges)].cpu().numpy()
         words = excerpt.terms[typical[:, None] + np.arange(length)].tolist()
         names += [" ".join([vocab.terms[word] for word in row]) for row in words]
         spans = zip(excerpt.places[typical].tolist(), excerpt.places[typical + length - 1].tolist())
