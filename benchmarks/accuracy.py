@@ -1,6 +1,6 @@
 """The default method on each domain: accuracy, calibration and the cost of a cold run.
 
-`ablation` leaves out one signal at a time, and `selection` compares choices of general text.
+`ablation` leaves out signals, alone and in groups, and `selection` compares choices of general text.
 """
 
 import os
@@ -63,17 +63,10 @@ def ablation(bench: Bench, inputs: Inputs) -> None:
     """Judged on held-out dictionary words, so that no gold list decides what stays."""
     for name in DOMAINS if inputs.data else ():
         task = inputs.task(name, tuple(inputs.corpus("general", lang) for lang in LANGS))
-        signals = list(Fusion().signals(task))
-        for left_out in "", *signals, *GROUPS:
-            _ablate(bench, task, name, left_out)
-        if name == DOMAINS[0]:  # as for languages that share little spelling, on the least text
-            for left_out in "", *signals[2:], *GROUPS[:2]:
-                _ablate(bench, task, f"{name}, hard", left_out, "spelling+relatives")
-
-
-def _ablate(bench: Bench, task: ble.Task, case: str, left_out: str, also: str = "") -> None:
-    ranking = ble.extract(task, [], Fusion(rounds=1, without=f"{left_out}+{also}"))
-    bench.score("ablation", case, left_out or "nothing", {"MAP": ranking.about["estimated_map"]})
+        for left_out in "", *Fusion().signals(task), *GROUPS:
+            ranking = ble.extract(task, [], Fusion(rounds=1, without=left_out))
+            scores = {"MAP": ranking.about["estimated_map"]}
+            bench.score("ablation", name, left_out or "nothing", scores)
 
 
 def selection(bench: Bench, inputs: Inputs) -> None:
