@@ -1,6 +1,6 @@
 """The default method on each domain: accuracy, calibration and the cost of a cold run.
 
-`ablation` leaves out signals, alone and in groups, and `selection` compares choices of general text.
+`ablation` leaves out signals and groups of them; `selection` compares choices of general text.
 """
 
 import os
