@@ -4,8 +4,6 @@ import importlib.metadata
 import json
 import os
 import platform
-import subprocess
-import sys
 import tempfile
 from pathlib import Path
 from typing import Any
@@ -19,18 +17,22 @@ from benchmarks import (
     counting,
     dense,
     itemsets,
+    main_job,
     papers,
     quality,
     scale,
     semantic,
     sparse,
+    tiles,
     vectors,
     verbs,
     word2vec,
 )
+from benchmarks.gpu import run_stages, stages
 from benchmarks.harness import Bench
 from benchmarks.inputs import Inputs
 from benchmarks.publish import publish
+from ble_torch.core.store import replacing
 
 HERE = Path(__file__).parent
 OPERATIONS = {
@@ -38,6 +40,8 @@ OPERATIONS = {
     for m in (counting, sparse, dense, itemsets, semantic, word2vec, vectors)
 }
 STUDIES = {
+    "main": main_job.run,
+    "tiles": tiles.run,
     "scale": scale.run,
     "quality": quality.run,
     "accuracy": accuracy.run,
@@ -62,9 +66,10 @@ IDENTITY = "operation", "case", "variant", "device", "backend"  # a new row repl
 @click.option(
     "--gpu",
     is_flag=True,
-    help="The CUDA tests, then the operations and a billion words on the GPU.",
+    help="The CUDA tests, the main job, tile shapes, the operations and a billion words.",
 )
 @click.option("--threads", type=int)
+@click.option("--scratch", type=Path, help="Keep inputs here.  [default: a temporary folder]")
 @click.option("--results", type=Path, help="[default: benchmarks/results.json; with --quick, none]")
 @click.option(
     "--docs", is_flag=True, help="Only rewrite the docs' tables and chart from the results."
@@ -75,6 +80,7 @@ def main(
     quick: bool,
     gpu: bool,
     threads: int | None,
+    scratch: Path | None,
     results: Path | None,
     docs: bool,
 ) -> None:
@@ -88,34 +94,48 @@ def main(
     if threads:
         torch.set_num_threads(threads)
         os.environ["OMP_NUM_THREADS"] = str(threads)  # for the verbs' processes
-    devices = ["cpu"] * (not gpu) + ["cuda"] * torch.cuda.is_available()
-    if gpu:
-        if not devices:
-            raise click.UsageError("there is no GPU here")
-        tests = [HERE.parent / "tests" / part for part in ("ops", "embeddings")]
-        subprocess.run([sys.executable, "-m", "pytest", "-q", "-k", "cuda-", *tests], check=True)
+    devices = ["cpu"] + ["cuda"] * torch.cuda.is_available()
+    if gpu and "cuda" not in devices:
+        raise click.UsageError("there is no GPU here")
+    cleanup = click.get_current_context().with_resource
+    scratch = scratch or Path(cleanup(tempfile.TemporaryDirectory()))
+    scratch.mkdir(parents=True, exist_ok=True)
+    if gpu and not names:
+        paths = {"data": data, "results": path, "scratch": scratch}
+        options = [f"--{name}={value.resolve()}" for name, value in paths.items() if value]
+        options += ["--quick"] * quick + [f"--threads={threads}"] * bool(threads)
+        return _end([f"{name} {fault}" for name, fault in run_stages(stages(options)).items()])
     machine = torch.cuda.get_device_name() if "cuda" in devices else "CPU"
     kept["machines"][machine] = _machine()
 
     def save(row: dict[str, Any]) -> None:
-        shown = *IDENTITY, "scores", "median", "peer", "speedup", "peak_mb"
+        shown = *IDENTITY, "scores", "median", "per_second", "peer", "speedup", "peak_mb"
         print(*(row[name] for name in shown if name in row), sep=" | ", flush=True)
         rows = [*kept["rows"], row | {"machine": machine}]
-        kept["rows"] = list({tuple(map(x.get, IDENTITY)): x for x in rows}.values())
+        kept["rows"] = list({_identity(x): x for x in rows}.values())
         if path:
             lines = ",\n".join(json.dumps(row, ensure_ascii=False) for row in kept["rows"])
-            path.write_text(
-                f'{{"machines": {json.dumps(kept["machines"])},\n"rows": [\n{lines}\n]}}\n', "utf-8"
-            )
+            text = f'{{"machines": {json.dumps(kept["machines"])},\n"rows": [\n{lines}\n]}}\n'
+            with replacing(path) as temporary:  # a stage that runs out of time is killed
+                temporary.write_text(text, "utf-8")
 
     bench = Bench(1 if quick else 3, devices, ["auto", "torch"], save, patience=2 if gpu else 8)
     if gpu:  # CPU peers would take most of the time
         bench.absent |= {"gensim", "nltk"}
-        print("gensim and nltk are skipped")
-    with tempfile.TemporaryDirectory() as scratch:
-        inputs = Inputs(None if quick else data, Path(scratch), quick)
-        for name in names or [*OPERATIONS, "scale" if gpu else "verbs"]:
-            SUITES[name](bench, inputs)
+    inputs = Inputs(None if quick else data, scratch, quick)
+    for name in names or [*OPERATIONS, "verbs"]:
+        SUITES[name](bench, inputs)
+    _end(bench.faults)
+
+
+def _end(faults: list[str]) -> None:
+    if faults:
+        raise click.ClickException("\n".join(faults))
+
+
+def _identity(row: dict[str, Any]) -> tuple[object, ...]:
+    """A timing belongs to its machine; other figures hold anywhere."""
+    return *map(row.get, IDENTITY), "median" in row and row["machine"]
 
 
 def _machine() -> dict[str, Any]:

@@ -5,9 +5,11 @@ import importlib.util
 import statistics
 import threading
 import time
+import traceback
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any
 
 import psutil
@@ -28,6 +30,7 @@ class Bench:
     save: Callable[[dict[str, Any]], None]
     patience: float = 8  # seconds after which a side is not run again
     absent: set[str] = field(default_factory=set)
+    faults: list[str] = field(default_factory=list)  # cases that failed, and so have no row
 
     def has(self, peer: str) -> bool:
         if importlib.util.find_spec(peer) is None and peer not in self.absent:
@@ -62,14 +65,19 @@ class Bench:
         }
         fastest = min(theirs, key=lambda name: theirs[name][1]["median"], default=None)
         for device in self.devices:
-            for backend in self.backends if plain or device != "cpu" else ["auto"]:
-                with ble.settings(backend=backend):
-                    result, ours_time = self._measure(lambda device=device: ours(device))  # type: ignore[misc]
-                for name, (expected, _) in theirs.items():
-                    if not agree or not agree(result, expected):
-                        raise AssertionError(
-                            f"{operation}, {case}: {device} {backend} and {name} disagree"
-                        )
+            # Beside a GPU, the CPU is only there to be beaten at its best.
+            slow_too = device != "cpu" or (plain and self.devices == ["cpu"])
+            for backend in self.backends if slow_too else ["auto"]:
+                try:
+                    with ble.settings(backend=backend):
+                        result, ours_time = self._measure(partial(ours, device))
+                    for name, (expected, _) in theirs.items():
+                        if not agree or not agree(result, expected):
+                            raise AssertionError(f"we and {name} disagree")
+                except Exception as error:
+                    traceback.print_exc()
+                    self.faults.append(f"{operation}, {case}, {device} {backend}: {error!r}")
+                    continue
                 row: dict[str, Any] = {
                     "operation": operation,
                     "case": case,
@@ -102,7 +110,9 @@ class Bench:
                     torch.cuda.synchronize()
                 times.append(time.perf_counter() - start)
         times = times[1:] or times
-        median, spread = round(statistics.median(times), 4), round(max(times) - min(times), 4)
+        median, spread = (
+            float(f"{x:.4g}") for x in (statistics.median(times), max(times) - min(times))
+        )
         return result, {"median": median, "spread": spread, "runs": len(times), **peak}
 
     def _bandwidth(self, device: str) -> float:

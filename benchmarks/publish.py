@@ -3,6 +3,7 @@
 import math
 import re
 from html import escape
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,10 @@ Row = dict[str, Any]
 def publish(results: dict[str, Any]) -> None:
     """Each table goes between `<!-- NAME -->` and `<!-- end -->`, in whichever page has those."""
     rows = results["rows"]
-    timed = [row for row in rows if "median" in row]
+    timed = [row for row in rows if "median" in row and row["machine"] == "CPU"]
     tables = {
         "machines": _table([{"": name} | machine for name, machine in results["machines"].items()]),
+        "gpu": _table(gpu_rows([row for row in rows if "median" in row])),
         "peers": _table([_timing(row) for row in timed if "peer" in row]),
         "alone": _table(
             [_timing(row) for row in timed if "peer" not in row and "scale" not in row["operation"]]
@@ -26,7 +28,7 @@ def publish(results: dict[str, Any]) -> None:
     }
     for name in "ablation", *SECTIONS.values():
         tables[name] = _table(_by_variant([row for row in rows if row["operation"] == name]))
-    for name in "quality", "accuracy", "selection":
+    for name in "quality", "accuracy", "selection", "main":
         found = (row for row in rows if row["operation"] == name)
         tables[name] = _table([{"": x["case"], " ": x["variant"]} | x["scores"] for x in found])
     for page in DOCS.glob("*.md"):
@@ -42,13 +44,29 @@ def publish(results: dict[str, Any]) -> None:
     )
 
 
+def gpu_rows(timed: list[Row]) -> list[Row]:
+    """Each GPU timing, beside that of the same machine's cores."""
+    place = itemgetter("machine", "operation", "case")
+    on_cores = {place(x): x for x in timed if (x["device"], x["backend"]) == ("cpu", "auto")}
+    found = []
+    for row in (row for row in timed if row["device"] != "cpu"):
+        cells = {"": row["machine"]} | _basics(row)
+        if "per_second" in row:
+            cells["millions a second"] = row["per_second"] / 1e6
+        if cpu := on_cores.get(place(row)):
+            cells["on its cores"] = _seconds(cpu)
+            cells["speed-up"] = f"{cpu['median'] / row['median']:.1f}x"
+        found.append(cells)
+    return found
+
+
+def _basics(row: Row) -> Row:
+    operation = row["operation"] + " (torch)" * (row["backend"] == "torch")
+    return {"operation": operation, "input": row["case"], "seconds": _seconds(row)}
+
+
 def _timing(row: Row) -> Row:
-    where = " ".join(x for x in (row["device"], row["backend"]) if x not in ("cpu", "auto"))
-    cells = {
-        "operation": row["operation"] + f" ({where})" * bool(where),
-        "input": row["case"],
-        "seconds": _seconds(row),
-    }
+    cells = _basics(row)
     if "peer" in row:
         cells |= {
             "peer": f"{row['peer']} {_seconds(row['peers'][row['peer']])}",
@@ -85,9 +103,7 @@ def _chart(rows: list[Row]) -> str:
     """For each operation, a dot for each input, on a logarithmic scale."""
     groups: dict[str, list[float]] = {}
     for row in rows:
-        groups.setdefault(row["operation"] + " (GPU)" * (row["device"] != "cpu"), []).append(
-            row["speedup"]
-        )
+        groups.setdefault(row["operation"], []).append(row["speedup"])
 
     def x(speedup: float) -> int:
         return round(250 + 50 * math.log2(max(0.4, min(speedup, 512))))

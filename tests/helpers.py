@@ -7,6 +7,9 @@ from pathlib import Path
 
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
+from torch.utils._python_dispatch import TorchDispatchMode
+from torch.utils._pytree import tree_leaves
 
 import ble_torch as ble
 from ble_torch.ops import Sparse
@@ -85,3 +88,23 @@ def pdf(lines):
             page.gen_content()
     document.save(saved)
     return saved.getvalue()
+
+
+class Allocations(TorchDispatchMode):
+    """Within the block, `peak` follows the most bytes that new tensors held at once."""
+
+    peak = 0
+
+    def __init__(self):
+        super().__init__()
+        self.live = {}
+
+    def __torch_dispatch__(self, op, types, args=(), kwargs=None):
+        result = op(*args, **kwargs or {})
+        old = {StorageWeakRef(x.untyped_storage()) for x in tree_leaves(args) if torch.is_tensor(x)}
+        for tensor in filter(torch.is_tensor, tree_leaves(result)):
+            if (storage := StorageWeakRef(tensor.untyped_storage())) not in old:
+                self.live[storage] = tensor.untyped_storage().nbytes()
+        self.live = {storage: size for storage, size in self.live.items() if not storage.expired()}
+        self.peak = max(self.peak, sum(self.live.values()))
+        return result

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from ble_torch.limits import cores
 from ble_torch.messages import log
 
 if TYPE_CHECKING:
@@ -90,7 +91,9 @@ def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
             click.option(
                 "--device", help="cpu, cuda, cuda:1, ...  [default: CUDA where available]"
             ),
-            click.option("--threads", type=click.IntRange(1), help="[default: all cores]"),
+            click.option(
+                "--threads", type=click.IntRange(1), help="[default: all that this job may use]"
+            ),
             click.option("--seed", type=click.IntRange(0), default=0),
             click.option(
                 "--backend",
@@ -107,7 +110,7 @@ def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
             click.option(
                 "--deterministic",
                 is_flag=True,
-                help="Train slower, to get the same bytes from the same seed.",
+                help="Run slower, to get the same bytes from the same seed.",
             ),
             click.option("-q", "--quiet", is_flag=True, help="Print no progress, only warnings."),
         )
@@ -165,9 +168,11 @@ def _torch(run: Run, settings: dict[str, Any]) -> Iterator[None]:
 
     from ble_torch.ops import runtime
 
+    if "LOCAL_RANK" in os.environ and run.device in (None, "cuda") and torch.cuda.is_available():
+        torch.cuda.set_device(runtime.pick_device(f"cuda:{os.environ['LOCAL_RANK']}"))
     device = runtime.pick_device(run.device)
-    if run.threads:
-        torch.set_num_threads(run.threads)
+    if run.threads or cores() < torch.get_num_threads():
+        torch.set_num_threads(run.threads or cores())
     if together := int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized():
         if device.type == "cuda":
             torch.cuda.set_device(device)

@@ -18,6 +18,7 @@ import numpy as np
 from ble_torch.core import shards, store
 from ble_torch.core.merge import merge
 from ble_torch.core.vocab import Vocab
+from ble_torch.limits import cores
 from ble_torch.messages import InputError, log
 from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
@@ -92,7 +93,7 @@ class Corpus:
         meta: dict[str, Any] = {"fingerprint": fingerprint, "analyser": str(analyser)}
         with _workplace(path) as (target, work):
             if paths:
-                jobs = shards.scan_files(files, reader, work, workers or os.cpu_count() or 1)
+                jobs = shards.scan_files(files, reader, work, workers or cores())
             else:
                 shards.scan_texts(sentences, analyser, work, shards.EXCERPT)
                 jobs = [shards.Scanned(work, Counter())]

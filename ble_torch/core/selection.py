@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.functional import pad
 
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
@@ -13,9 +12,11 @@ from ble_torch.core.merge import write_units
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, progress
 from ble_torch.ops import runtime
+from ble_torch.ops.sparse import offsets_of
 from ble_torch.text.files import StrPath
 
 BINS = 1 << 16
+FIXED_POINT = 1 << 30  # merits are added up as integers, which any order of adding leaves the same
 PRIOR = 8  # words of average text added to each paragraph, so that short ones do not win by luck
 
 
@@ -40,16 +41,18 @@ def select(
         if like.analyser != general.analyser:
             raise InputError(f"the corpora are analysed as {general.analyser} and {like.analyser}")
         ratios = like.vocab.counts_of(vocab.terms) / like.size / (vocab.counts / general.size)
-        merits = torch.from_numpy(np.log(0.5 * ratios + 0.5)).to(device)
-        average = float(merits.cpu().numpy() @ vocab.counts / general.size)
+        logs = np.log(0.5 * ratios + 0.5)
+        merits = torch.from_numpy(logs * FIXED_POINT).long().to(device)
+        average = float(logs @ vocab.counts / general.size)
 
     def scored() -> Iterator[tuple[np.ndarray, np.ndarray, Tensor]]:
         random = torch.Generator().manual_seed(seed)
         for tokens, offsets in progress("selecting", general.blocks(vocab, 1 << 22, "paragraph")):
             if like:
                 ends = torch.from_numpy(offsets).to(device)
-                running = pad(merits[torch.from_numpy(tokens).to(device)].cumsum(0), (1, 0))
-                means = (running[ends].diff() + PRIOR * average) / (ends.diff() + PRIOR)
+                running = offsets_of(merits[torch.from_numpy(tokens).to(device)])
+                sums = running[ends].diff().double() / FIXED_POINT
+                means = (sums + PRIOR * average) / (ends.diff() + PRIOR)
                 scores = means.sigmoid().cpu()
             else:
                 scores = torch.rand(len(offsets) - 1, generator=random)

@@ -2,8 +2,8 @@
 
 import math
 import time
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -15,15 +15,19 @@ from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.options import Options, between
 from ble_torch.core.vectors import Vectors
+from ble_torch.embeddings.feed import Feed, Text
 from ble_torch.embeddings.huffman import huffman_paths
 from ble_torch.embeddings.sampler import Sampler
 from ble_torch.embeddings.subwords import Pieces, SubwordVectors, bag_means
+from ble_torch.limits import cores
 from ble_torch.messages import InputError, log, progress
 from ble_torch.ops import ranks, runtime
-from ble_torch.ops.word2vec import TILE, Batch, Model, Rule, learn, settle
+from ble_torch.ops.word2vec import TILE, StepConfig, Weights, clip_updates, learn, tile_bytes
 from ble_torch.text.files import StrPath
 
 CHECKPOINT_SECONDS = 600  # within an epoch; each epoch also ends with one
+SAMPLING_BYTES = 56  # for a token of a batch, and those of the batches on their way
+LARGEST_STEP = 65536  # words, on a GPU
 CLIP = 10  # the longest step of a hot row, in learning rates
 
 
@@ -62,14 +66,8 @@ def word2vec(
     """
     training, device = Training(**options), runtime.pick_device(device)
     deterministic = deterministic or runtime.current().deterministic
-    # Threads and atomic additions race, so a CPU then uses one thread and a GPU the tensor form.
-    with (
-        runtime.settings(backend="torch")
-        if deterministic and device.type != "cpu"
-        else nullcontext(),
-        torch.no_grad(),
-    ):
-        trainer = Trainer(corpus, training, subwords, device, seed, deterministic)
+    with runtime.settings(deterministic=deterministic), torch.no_grad():
+        trainer = Trainer(corpus, training, subwords, device, seed)
         trainer.run(checkpoint, on_epoch)
         return trainer.vectors()
 
@@ -82,7 +80,6 @@ class Trainer:
         subwords: bool | Pieces,
         device: torch.device,
         seed: int,
-        deterministic: bool,
     ) -> None:
         self.corpus, self.options, self.device = corpus, options, device
         self.vocab = corpus.vocab.cut(options.min_count)
@@ -92,18 +89,24 @@ class Trainer:
             )
         self.pieces = Pieces.learn([self.vocab]) if subwords is True else subwords or None
         self.identity = store.fingerprint(corpus.fingerprint, options, self.pieces, seed)
-        self.path = learn.path(device)
-        world = ranks.share()[1]
-        size = 1 << (20 if device.type == "cpu" else 24)
-        # Ranks merge their work after each batch, which must happen often enough in a short run.
-        size = size if world == 1 else min(size, corpus.size * options.epochs // (256 * world))
-        self.sampler = Sampler(corpus, self.vocab, options.sample, size, seed, device)
+        self.in_steps = learn.path(device) != "cpu"  # the CPU kernel learns a word at a time
+        self.feed = Feed(corpus, _batch_size(corpus.size * options.epochs, device), seed, device)
+        self.sampler = Sampler(self.feed, self.vocab, options.sample)
         self.step = options.step or step_size(self.sampler.kept * options.epochs, device)
-        self.model = self._model(seed)
-        self.pool, share = _negatives(options, self.path)
-        weight = options.negative / max(1, share)
-        threads = 1 if deterministic else torch.get_num_threads()
-        self.rule = Rule(options.model == "cbow", options.window, share, weight, threads)
+        self.weights = self._weights(seed)
+        self.pool, per_centre = _negatives(options, self.in_steps)
+        self.config = StepConfig(
+            cbow=options.model == "cbow",
+            window=options.window,
+            negatives_per_centre=per_centre,
+            negative_weight=options.negative / max(1, per_centre),
+            # Threads write without locks, so the result depends on their timing.
+            threads=1 if runtime.current().deterministic else min(torch.get_num_threads(), cores()),
+        )
+        if self.in_steps and not options.step:
+            # A step must fit in the tensor form too, since a kernel may give way to it.
+            fitting = runtime.block_size(device, tile_bytes(self.weights, self.config), 1 << 30)
+            self.step = min(self.step, TILE * fitting)
         self.done = 0  # batches
         self.sums = torch.zeros(options.epochs, 2, dtype=torch.float64, device=device)
 
@@ -113,21 +116,26 @@ class Trainer:
         rank, world = ranks.share()
         if checkpoint:
             self._resume(checkpoint)
-        batches, saved = self.sampler.batches, time.monotonic()
+        batches, saved = self.feed.batches, time.monotonic()
         total = batches * self.options.epochs
         words = self.corpus.size / batches
-        with progress(
-            "training", total=total, initial=self.done, unit="word", unit_scale=words
-        ) as bar:
+        matrices = self.weights.inputs, self.weights.outputs
+        with (
+            progress(
+                "training", total=total, initial=self.done, unit="word", unit_scale=words
+            ) as bar,
+            closing(self.feed.texts(self._own_batches(), self._room_for_text())) as texts,
+        ):
             while self.done < total:
                 epoch = self.done // batches
                 stop = min(self.done + world, (epoch + 1) * batches)
-                before = [x.clone() for x in self.model[:2]] if world > 1 else []
+                before = [x.clone() for x in matrices] if world > 1 else []
                 sums = torch.zeros_like(self.sums[0])
                 if self.done + rank < stop:
-                    sums = self._learn(self.done + rank, self.done / total, stop / total)
-                for weights, old in zip(self.model, before):
-                    _merge(weights, old)
+                    shares = self.done / total, stop / total
+                    sums = self._learn(self.done + rank, next(texts), *shares)
+                for matrix, old in zip(matrices, before):
+                    _merge(matrix, old)
                 self.sums[epoch] += ranks.add_up(sums)
                 bar.update(stop - self.done)
                 self.done = stop
@@ -144,14 +152,14 @@ class Trainer:
                     on_epoch(epoch + 1, loss)
 
     def vectors(self) -> Vectors:
-        matrix = self.model.inputs[:, : self.options.dim]
+        matrix = self.weights.inputs[:, : self.options.dim]
         losses = tuple((self.sums[:, 0] / self.sums[:, 1].clamp_min(1)).tolist())
         if self.pieces is None:
             return Vectors(self.vocab, matrix, self.corpus.analyser, losses)
-        words, pieces = bag_means(matrix, self.model.bags), matrix[: len(self.pieces)].clone()
+        words, pieces = bag_means(matrix, self.weights.bags), matrix[: len(self.pieces)].clone()
         return SubwordVectors(self.vocab, words, self.corpus.analyser, losses, self.pieces, pieces)
 
-    def _model(self, seed: int) -> Model:
+    def _weights(self, seed: int) -> Weights:
         """Rows go by falling frequency, so the hot ones come first."""
         options, size = self.options, len(self.vocab)
         words = np.arange(size, dtype=np.int32)[:, None]
@@ -178,47 +186,59 @@ class Trainer:
         )
         inputs[:, options.dim :] = 0
         outputs = _zeros(kinds * size, width, self.device)
-        hot = 0 if self.path == "cpu" else max(256, self.step // 4)
+        hot = max(256, self.step // 4) if self.in_steps else 0
         hot_rows = inputs[: hot and shared + hot].clone(), outputs[: kinds * hot].clone()
         tables = (torch.from_numpy(x).to(self.device) for x in (bags, np.hstack(targets)))
-        return Model(inputs, outputs, *hot_rows, *tables)
+        return Weights(inputs, outputs, *hot_rows, *tables)
 
-    def _learn(self, number: int, start: float, stop: float) -> Tensor:
+    def _own_batches(self) -> Iterator[int]:
+        """The batches that are left for this rank: the ranks take turns, anew in each epoch."""
+        (rank, world), batches = ranks.share(), self.feed.batches
+        for epoch in range(self.done // batches, self.options.epochs):
+            yield from range(max(self.done, epoch * batches) + rank, (epoch + 1) * batches, world)
+
+    def _room_for_text(self) -> int:
+        """The bytes in which the corpus may stay on the device, if it will be needed again."""
+        if self.device.type == "cpu" or self.options.epochs == 1:
+            return 0
+        return runtime.budget(self.device) // 2 - sum(tensor.nbytes for tensor in self.weights)
+
+    def _learn(self, number: int, text: Text, start: float, stop: float) -> Tensor:
         """Learn from one batch, which covers the run from `start` to `stop` (0 to 1)."""
         first, last = (self.options.rate * (1 - 0.996 * share) for share in (start, stop))
-        batch: Batch = self.sampler.batch(number, self.options.window, self.pool, (first, last))
+        batch = self.sampler.batch(number, text, self.options.window, self.pool, (first, last))
         if self.options.loss == "both":
             batch.negatives.mul_(2)
-        if self.path == "cpu":
-            return learn(self.model, batch, self.rule, 0, 1)
-        pairs = list(zip(self.model[:2], self.model[2:4]))
-        for weights, hot in pairs:
-            hot.copy_(weights[: len(hot)])
-        # A step takes tiles from all over the batch, so a burst of one rare word is spread out.
-        steps = math.ceil(len(batch.rates) / math.ceil(self.step / TILE))
-        sums = torch.zeros_like(self.sums[0])
-        for step in range(steps):
-            sums += learn(self.model, batch, self.rule, step, steps)
-            for weights, hot in pairs:
-                settle(weights, hot, CLIP * (first + last) / 2)
-        return sums
+        totals = batch.rates.new_empty(len(batch.rates), 2)
+        if self.in_steps:
+            for rows, frozen in self.weights.hot_rows:  # a merge or a checkpoint changes them
+                frozen.copy_(rows)
+            # A step takes tiles from all over the batch, so a burst of one rare word is spread out.
+            steps = math.ceil(len(batch.rates) / math.ceil(self.step / TILE))
+            for step in range(steps):
+                learn(self.weights, batch, self.config, step, steps, totals)
+                clip_updates(self.weights, CLIP * (first + last) / 2)
+        else:
+            learn(self.weights, batch, self.config, 0, 1, totals)
+        return totals.sum(0, dtype=torch.float64)
 
     def _checked_loss(self, epoch: int) -> float:
         total, positives = self.sums[epoch].tolist()
         loss = total / max(1, positives)
-        # An untrained model loses ln 2 at each meeting.
-        chance = math.log(2) * (self.model.targets.shape[1] + self.rule.share * self.rule.weight)
-        if not loss < 3 * chance or not math.isfinite(float(self.model.inputs.sum())):
+        # An untrained model loses ln 2 on each pair.
+        negatives = self.config.negatives_per_centre * self.config.negative_weight
+        chance = math.log(2) * (self.weights.targets.shape[1] + negatives)
+        if not loss < 3 * chance or not math.isfinite(float(self.weights.inputs.sum())):
             raise InputError(
                 f"training diverged in epoch {epoch + 1} (loss {loss:.3g}); lower --rate"
             )
         return loss
 
     def _state(self) -> dict[str, Tensor]:
-        return {"inputs": self.model.inputs, "outputs": self.model.outputs, "sums": self.sums}
+        return {"inputs": self.weights.inputs, "outputs": self.weights.outputs, "sums": self.sums}
 
     def _save(self, path: StrPath) -> None:
-        meta = {"fingerprint": self.identity, "done": self.done, "batches": self.sampler.batches}
+        meta = {"fingerprint": self.identity, "done": self.done, "batches": self.feed.batches}
         with store.writing(path, "checkpoint", meta) as folder:
             store.save_tensors(folder, self._state())
 
@@ -231,24 +251,33 @@ class Trainer:
             raise InputError(f"{path}: is a checkpoint of another corpus or other settings")
         # Another device or number of ranks cuts an epoch otherwise, so it starts that one again.
         epoch, index = divmod(meta["done"], meta["batches"])
-        self.done = epoch * self.sampler.batches + index * (meta["batches"] == self.sampler.batches)
+        self.done = epoch * self.feed.batches + index * (meta["batches"] == self.feed.batches)
         stored = store.load_tensors(folder)
         for name, tensor in self._state().items():
             tensor.copy_(stored.pop(name))
-        log.info(f"{path}: resuming after {self.done / self.sampler.batches:.2f} epochs")
+        log.info(f"{path}: resuming after {self.done / self.feed.batches:.2f} epochs")
+
+
+def _batch_size(words: int, device: torch.device) -> int:
+    """The tokens that are sampled at once, in a run of so many words."""
+    # A power of two, so that a little more or less free memory cuts an epoch in the same way.
+    fitting = min(ranks.gather(runtime.block_size(device, SAMPLING_BYTES))).bit_length() - 1
+    size, world = 1 << min(fitting, 20 if device.type == "cpu" else 24), ranks.share()[1]
+    # Ranks merge their work after each batch, which must happen often enough in a short run.
+    return size if world == 1 else min(size, words // (256 * world))
 
 
 def step_size(words: float, device: torch.device) -> int:
     """Words in flight: they grow with the run, so that there are always some thousands of steps."""
-    largest = 2048 if device.type == "cpu" else 65536
+    largest = 2048 if device.type == "cpu" else LARGEST_STEP
     return int(np.clip(words / 4000, 256, largest))
 
 
-def _negatives(options: Training, path: str) -> tuple[int, int]:
+def _negatives(options: Training, in_steps: bool) -> tuple[int, int]:
     """How many negatives a tile draws, and how many of those each centre meets."""
     if options.loss == "hs":
         return 0, 0
-    if path != "cpu":  # matrix products take the whole pool at no extra cost
+    if in_steps:  # matrix products take the whole pool at no extra cost
         return (32, 32) if options.negative <= 8 else (64, 64)
     if options.model == "cbow":  # the kernel takes rows eight at a time, the positive included
         return 4 * (options.negative | 7), options.negative | 7

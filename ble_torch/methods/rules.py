@@ -16,6 +16,7 @@ from ble_torch.mining.transactions import as_count, transactions
 from ble_torch.ops.itemsets import closed_itemsets, closed_itemsets_within
 from ble_torch.ops.products import multiply, row_maxima
 from ble_torch.ops.runtime import block_size, require
+from ble_torch.ops.scatter import add_at
 from ble_torch.ops.sparse import Sparse, slices
 
 CLOSED_SETS = 2_000_000  # the default support is the least that gives no more than these
@@ -115,5 +116,5 @@ class Rules(MetaRules):
                 rows = Sparse(sets.offsets, sets.items, sets.items, pairs.width)
                 rows = rows.where(rows.columns != premises[rows.rows])
                 places = torch.searchsorted(keys, premises[rows.rows] * pairs.width + rows.columns)
-                total.index_add_(0, places, rows.with_values(pairs.values[places]).unit().values)
+                add_at(total, places, rows.with_values(pairs.values[places]).unit().values)
         return pairs.with_values(total).where(total > 0)

@@ -1,6 +1,5 @@
 """Where and how operations run: the device, the backend, the memory budget and the rank."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -8,13 +7,16 @@ from typing import Any, NamedTuple
 
 import torch
 
+from ble_torch.limits import free_memory
 from ble_torch.messages import InputError
+
+DETERMINISTIC_BUDGET = 1 << 31  # from which blocks are then sized, unless a budget is set
 
 
 class Settings(NamedTuple):
     backend: str = "auto"  # `torch` uses no fused kernel
     memory: int | None = None  # bytes; by default, most of what the device has free
-    deterministic: bool = False  # train slower, to get the same bytes from the same seed
+    deterministic: bool = False  # run slower, to get the same bytes from the same seed
 
 
 _settings = ContextVar("settings", default=Settings())  # noqa: B039  # immutable
@@ -35,14 +37,21 @@ def settings(**changes: Any) -> Iterator[None]:
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:
-    """The named device; by default this process's GPU, if there is one."""
+    """The named device; by default the current GPU, if there is one."""
     try:
         device = torch.device(name or ("cuda" if torch.cuda.is_available() else "cpu"))
         if device.type == "cuda" and device.index is None:
-            device = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
-        torch.empty(0, device=device)
+            device = torch.device("cuda", torch.cuda.current_device())
+        probe = torch.empty(0, device=device)
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"device '{name}' is not available here; try --device cpu") from None
+    try:
+        probe.new_zeros(1, dtype=torch.float64).cpu()
+    except (RuntimeError, TypeError):  # Apple's GPUs, for one
+        raise InputError(
+            f"device '{name}' cannot compute in float64, which counts and mappings need; "
+            "use --device cpu"
+        ) from None
     return device
 
 
@@ -53,14 +62,15 @@ def budget(device: torch.device) -> int:
     if device.type == "cuda":
         cached = torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
         return int(0.8 * (torch.cuda.mem_get_info(device)[0] + cached))
-    import psutil
-
-    return int(0.8 * psutil.virtual_memory().available)
+    return int(0.8 * free_memory())
 
 
 def block_size(device: torch.device, bytes_each: int, cpu_bytes: int = 1 << 26) -> int:
     """How many items to handle at once. On a CPU, blocks that fit its cache are the fastest."""
-    limit = min(budget(device) // 4, cpu_bytes if device.type == "cpu" else 1 << 32)
+    # Blocks decide the order of sums, so what happens to be free must not decide the blocks.
+    fixed = current().deterministic and not current().memory
+    room = DETERMINISTIC_BUDGET if fixed else budget(device)
+    limit = min(room // 4, cpu_bytes if device.type == "cpu" else 1 << 32)
     return max(1, limit // max(1, bytes_each))
 
 
@@ -71,3 +81,8 @@ def require(size: int, device: torch.device, what: str, remedy: str) -> None:
             f"{what} needs {size / 1e9:.3g} GB on {device}, but the budget is {free / 1e9:.3g} GB; "
             f"{remedy}, or raise --memory"
         )
+
+
+def current_gpu(device: torch.device) -> torch.cuda.device:
+    """Within the block, Triton launches on this device. Any other kind changes nothing."""
+    return torch.cuda.device(device if device.type == "cuda" else -1)

@@ -7,11 +7,13 @@ from torch import Tensor
 from torch.nn.functional import embedding, normalize, pad
 
 from ble_torch.ops.dispatch import fused
-from ble_torch.ops.products import meetings, term_counts
 from ble_torch.ops.runtime import block_size
-from ble_torch.ops.sparse import Sparse, slices
+from ble_torch.ops.scatter import add_at
+from ble_torch.ops.sparse import Sparse, offsets_of
 
 GROUP = 12
+TERM_BYTES = 96  # while a term of a sparse product is formed, and sorted if sums are deterministic
+BFLOAT16_ROUNDING = 2**-8  # the greatest relative error: half a unit in the last of 8 bits
 
 
 def top_k(scores: Tensor, k: int) -> tuple[Tensor, Tensor]:
@@ -60,21 +62,46 @@ def similarity_to(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse], T
 @fused()
 def sparse_similarity(keys: Sparse, measure: str) -> Callable[[Sparse], Tensor]:
     """`similarity_to`, for float32 weights that suit the measure."""
-    if measure != "jaccard":  # one gather and sum, which never waits for a GPU
-        scaled = Sparse.unit if measure == "cosine" else lambda matrix: matrix
-        keys = scaled(keys)
-        return lambda queries: keys.times(scaled(queries).dense().T.contiguous()).T
-    key_sums, index = keys.row_sums(), keys.transposed()
+    scaled = Sparse.unit if measure == "cosine" else lambda matrix: matrix
+    key_sums, index = keys.row_sums(), scaled(keys).transposed()
 
-    def jaccard(queries: Sparse) -> Tensor:
-        shared = keys.values.new_zeros(len(queries), len(keys))
-        for run in slices(term_counts(queries, index), block_size(keys.device, 64)):
-            rows, columns, left, right = meetings(queries[run], index)
-            shared[run].view(-1).index_add_(0, rows * len(keys) + columns, left.minimum(right))
+    def similarity(queries: Sparse) -> Tensor:
+        shared = shared_sums(scaled(queries), index, minimum=measure == "jaccard")
+        if measure != "jaccard":
+            return shared
         either = (queries.row_sums()[:, None] + key_sums).sub_(shared)
         return shared.div_(either.clamp_min_(1e-30))
 
-    return jaccard
+    return similarity
+
+
+def _shared_sums_example(shared_sums: Callable[..., Tensor], device: torch.device) -> list[Tensor]:
+    weights = torch.randn(4, 300, generator=torch.Generator().manual_seed(0)).relu().to(device)
+    queries, index = Sparse.from_dense(weights[:, :4]), Sparse.from_dense(weights)
+    return [shared_sums(queries, index, minimum) for minimum in (False, True)]
+
+
+@fused(_shared_sums_example, cpu=False, atomic=True)
+def shared_sums(queries: Sparse, index: Sparse, minimum: bool) -> Tensor:
+    """The sum over c of queries[b, c] * index[c, v], or of their `minimum`: [B, V].
+
+    Only the terms in which both have an entry are formed, a bounded run of them at a time.
+    """
+    sums = queries.values.new_zeros(len(queries), index.width)
+    firsts = index.offsets[queries.columns]
+    ends = offsets_of(index.offsets[queries.columns + 1] - firsts)  # of each query entry's terms
+    shifts, rows = firsts - ends[:-1], queries.rows * index.width
+    total, size = int(ends[-1]), block_size(sums.device, TERM_BYTES)
+    for start in range(0, total, size):
+        terms = torch.arange(start, min(start + size, total), device=sums.device)
+        entries = torch.repeat_interleave(
+            ends.clamp(start, start + size).diff(), output_size=len(terms)
+        )
+        places = shifts.index_select(0, entries).add_(terms)
+        own, theirs = queries.values.index_select(0, entries), index.values.index_select(0, places)
+        cells = rows.index_select(0, entries).add_(index.columns.index_select(0, places))
+        add_at(sums.view(-1), cells, own.minimum(theirs) if minimum else own * theirs)
+    return sums
 
 
 def cosine_top_k(queries: Tensor | Sparse, keys: Tensor | Sparse, k: int) -> tuple[Tensor, Tensor]:
@@ -127,7 +154,8 @@ def nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Tensor]:
         found.append((values, ids.gather(1, places)))
     values, ids = _joined(found)
     # Where rounding could have kept a better key off the list, the query is answered exactly.
-    errors = 3 * 2**-9 * queries.norm(dim=1) * keys.norm(dim=1).max()
+    # Both factors are rounded, and so is their product.
+    errors = 3 * BFLOAT16_ROUNDING * queries.norm(dim=1) * keys.norm(dim=1).max()
     unsure = (values[:, -1] < torch.cat(bounds) + errors).nonzero()[:, 0]
     values[unsure], ids[unsure] = _exactly_nearest(queries[unsure], keys, k)
     return values, ids
@@ -137,7 +165,7 @@ def _worth_a_shortlist(queries: Tensor, keys: Tensor, k: int) -> bool:
     if keys.dtype != torch.float32 or len(queries) < 128 or len(keys) < 400 * k + 2000:
         return False
     if keys.is_cuda:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return torch.cuda.get_device_capability(keys.device) >= (8, 0)
     return keys.is_cpu and torch.cpu._is_avx512_bf16_supported()
 
 
@@ -148,7 +176,7 @@ def _exactly_nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Ten
 
 def _sparse_top_k(queries: Sparse, keys: Sparse, k: int, measure: str) -> tuple[Tensor, Tensor]:
     similarity = similarity_to(keys, measure)
-    size = block_size(keys.device, 4 * sum(keys.shape), cpu_bytes=1 << 27)
+    size = block_size(keys.device, 8 * len(keys), cpu_bytes=1 << 27)
     return _joined([top_k(similarity(block), k) for block in queries.split(size)])
 
 

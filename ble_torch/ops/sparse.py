@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from ble_torch.ops.dispatch import fused
+from ble_torch.ops.scatter import add_at
 
 
 def offsets_of(lengths: Tensor) -> Tensor:
@@ -51,7 +52,7 @@ class Sparse:
             keys, sums = keys.unique(return_counts=True)
         else:
             keys, places = keys.unique(return_inverse=True)
-            sums = values.new_zeros(len(keys)).index_add_(0, places, values)
+            sums = add_at(values.new_zeros(len(keys)), places, values)
         offsets = torch.searchsorted(keys, torch.arange(shape[0] + 1, device=keys.device) * width)
         return cls(offsets, (keys % width).int(), sums, shape[1])
 
@@ -156,10 +157,10 @@ class Sparse:
         values = self.values if values is None else values
         if values.dtype == torch.int64:  # whose running total is exact
             return offsets_of(values)[self.offsets].diff()
-        return values.new_zeros(len(self)).index_add_(0, self.rows, values)
+        return add_at(values.new_zeros(len(self)), self.rows, values)
 
     def column_sums(self) -> Tensor:
-        return self.values.new_zeros(self.width).index_add_(0, self.columns.long(), self.values)
+        return add_at(self.values.new_zeros(self.width), self.columns, self.values)
 
     def row_scaled(self, factors: Tensor) -> "Sparse":
         return self.with_values(self.values * factors[self.rows])

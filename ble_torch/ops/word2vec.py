@@ -1,24 +1,26 @@
-"""One step of word2vec, on tiles of consecutive words that share their negative samples.
+"""One step of word2vec (Mikolov et al., 2013), on tiles of consecutive words that share their
+negative samples (Ji et al., 2016).
 
 CBOW and Skip-gram, under both losses, are one computation. Each centre word has a hidden vector
-(its window's mean, or its own vector) and a list of output rows to tell apart (its own targets, or
-its window's), and each such meeting is a logistic regression.
+(its window's mean, or its own vector) and some output rows to tell apart (its own targets, or
+its window's), and each such pair is a logistic regression.
 """
 
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
-from torch.nn.functional import embedding, softplus
+from torch.nn.functional import embedding, embedding_bag, softplus
 
 from ble_torch.ops.dispatch import fused
+from ble_torch.ops.scatter import add_at
 
 TILE = 32  # centre words in a tile; also the padding at both ends of a batch, and the widest window
 
 
-class Model(NamedTuple):
-    """The weights, and which rows belong to each word. Tables are int32, padded with -1."""
+class Weights(NamedTuple):
+    """Both matrices, and which rows belong to each word. Tables are int32, padded with -1."""
 
     inputs: Tensor  # [I, D]
     outputs: Tensor  # [O, D]
@@ -26,11 +28,17 @@ class Model(NamedTuple):
     hot_inputs: Tensor
     hot_outputs: Tensor
     bags: Tensor  # [V, G] input rows whose mean is the word: itself, then its pieces
-    targets: Tensor  # [V, L] 2 * output row + label: itself, then its path down the tree
+    targets: Tensor  # [V, L] 2 * output row + label: itself, then its path up the tree
 
     @property
     def device(self) -> torch.device:
         return self.inputs.device
+
+    @property
+    def hot_rows(self) -> list[tuple[Tensor, Tensor]]:
+        """For each matrix, a view of its hot rows, and their frozen copy."""
+        both = (self.inputs, self.hot_inputs), (self.outputs, self.hot_outputs)
+        return [(matrix[: len(frozen)], frozen) for matrix, frozen in both]
 
 
 class Batch(NamedTuple):
@@ -43,116 +51,142 @@ class Batch(NamedTuple):
     rates: Tensor  # [tiles] learning rates
 
 
-class Rule(NamedTuple):
+class StepConfig(NamedTuple):
     cbow: bool
     window: int
-    # How many of a tile's negatives each centre meets. They form blocks, which CBOW's centres take
-    # in turns, since neighbours have much the same hidden vector, and Skip-gram's in runs.
-    share: int
-    weight: float  # what each counts for, per positive
+    # A tile's negatives form blocks of this size, which CBOW's centres take in turns, since
+    # neighbours have much the same hidden vector, and Skip-gram's in runs.
+    negatives_per_centre: int
+    negative_weight: float  # what each counts for, per positive
     threads: int = 1  # of the CPU kernel
 
 
-def _example(step: Callable[..., Tensor], device: torch.device) -> Any:
-    """The change that a small step makes, in units of the learning rate."""
+def _example_weights(device: torch.device) -> Weights:
     random = torch.Generator().manual_seed(0)
-    start = (torch.randn(2, 40, 48, generator=random) / 8).to(device)
-    words, bags, targets, negatives = (
-        torch.randint(40, shape, generator=random, dtype=torch.int32).to(device)
-        for shape in [(4 * TILE,), (40, 2), (40, 3), (2, 32)]
-    )
-    sentences = (torch.arange(4 * TILE, device=device) // 9).int()
-    batch = Batch(words, sentences, (words % 3 + 1).char(), negatives, start.new_full([2], 0.01))
-    changes = []
+    inputs, outputs = (torch.randn(2, 40, 48, generator=random) / 8).to(device)
+    bags, targets = torch.randint(40, (2, 40, 2), generator=random, dtype=torch.int32).to(device)
+    return Weights(inputs, outputs, inputs.clone(), outputs.clone(), bags, targets)
+
+
+def _learn_example(learn: Callable[..., None], device: torch.device) -> list[Tensor]:
+    """The change that a small step makes, in units of the learning rate, and its totals."""
+    places, rate = torch.arange(4 * TILE, dtype=torch.int32, device=device), 0.01
+    words, rates = places * places % 37, torch.full([2], rate, device=device)
+    batch = Batch(words, places // 9, (words % 3 + 1).char(), places[:64].view(2, 32) % 40, rates)
+    found = []
     for cbow in (True, False):
-        weights = start.clone()
-        model = Model(weights[0], weights[1], start[0], start[1], bags, targets)
-        loss = step(model, batch, Rule(cbow, 3, 32, 5 / 32), 0, 1)
-        changes += [(weights - start) / 0.01, loss]
-    return changes
+        weights, totals = _example_weights(device), rates.new_empty(2, 2)
+        learn(weights, batch, StepConfig(cbow, 3, 32, 5 / 32), 0, 1, totals)
+        found += [totals, *((rows - frozen) / rate for rows, frozen in weights.hot_rows)]
+    return found
 
 
-@fused(_example)
-def learn(model: Model, batch: Batch, rule: Rule, first: int, stride: int) -> Tensor:
-    """Learn from tiles first, first + stride, ...; returns the summed loss and the positives [2].
+def _clip_example(clip_updates: Callable[..., None], device: torch.device) -> Weights:
+    weights = _example_weights(device)
+    weights.inputs.mul_(2)
+    weights.outputs.mul_(3)
+    clip_updates(weights, 1.0)
+    return weights
 
-    This form reads all rows before it writes any, so it has no need of the hot copies.
+
+@fused(_learn_example, atomic=True)
+def learn(
+    weights: Weights, batch: Batch, config: StepConfig, first: int, stride: int, totals: Tensor
+) -> None:
+    """Descend the loss of tiles first, first + stride, ... Each one's loss and number of positives
+    go into its row of totals [tiles, 2].
+
+        loss = sum over centres t and outputs c of
+               pair_weights[t, c] * (softplus(score) - labels[c] * score),
+        where score = hidden[t] . outputs[c]
+
+    This form reads all rows before it writes any, so it has no need of the frozen copies.
     """
-    window, span = rule.window, TILE + 2 * rule.window
-    centre, rates = slice(window, window + TILE), batch.rates[first::stride, None, None]
+    tiles = slice(first, len(batch.rates), stride)
+    words, band = _windows(batch, config.window, tiles)  # [B, span], [B, TILE, span]
+    centres, contexts = words[:, config.window : config.window + TILE], band.sum(2, keepdim=True)
+    if config.cbow:  # the mean of a window predicts its centre
+        sources, predicted = words, centres
+        pairs = torch.diag_embed(contexts[..., 0].clamp_max(1))
+        hidden = band / contexts.clamp_min(1) @ _bag_means(weights, sources)
+    else:  # a centre predicts each word of its window
+        sources, predicted, pairs = centres, words, band
+        hidden = _bag_means(weights, sources)  # [B, TILE, D]
+    positives = pairs.sum(2, keepdim=True)
 
-    def tiles(places: Tensor) -> Tensor:  # [places] -> [B, span]
-        return places[TILE - window :].unfold(0, span, TILE)[first : len(batch.rates) : stride]
+    # A tile's C outputs are its negatives, then the targets of each predicted word.
+    negatives, targets = batch.negatives[tiles], _rows(weights.targets, predicted)
+    codes = torch.cat([2 * negatives, targets.flatten(1)], 1)
+    negative_pairs = positives * config.negative_weight * _negative_blocks(config, negatives)
+    target_pairs = (pairs[..., None] * (targets >= 0).float()[:, None]).flatten(2)
+    pair_weights = torch.cat([negative_pairs, target_pairs], 2)  # [B, TILE, C]
+    outputs, labels = _rows(weights.outputs, codes >> 1), (codes & 1)[:, None].float()
 
-    words, sentences = tiles(batch.words), tiles(batch.sentences)
-    columns = torch.arange(span, device=model.device)
-    distance = (columns - columns[centre, None]).abs().char()
-    band = distance.masked_fill_(distance == 0, 127) <= tiles(batch.reach)[:, centre, None]
-    band = (band & (sentences[:, centre, None] == sentences[:, None])).float()  # [B, TILE, span]
-    contexts = band.sum(2, keepdim=True)
-    positives = contexts.clamp_max(1) if rule.cbow else contexts
+    scores = hidden @ outputs.mT
+    losses = softplus(scores).sub_(labels * scores).mul_(pair_weights)
+    errors = scores.sigmoid_().sub_(labels).mul_(pair_weights).mul_(-batch.rates[tiles, None, None])
+    totals[tiles] = torch.stack([losses.sum((1, 2)), positives.sum((1, 2))], 1)
 
-    bags = _rows(model.bags, words if rule.cbow else words[:, centre])
-    present = (bags >= 0).float()[..., None]
-    hidden = _rows(model.inputs, bags)
-    hidden = hidden[:, :, 0] if bags.shape[2] == 1 else (hidden * present).sum(2) / present.sum(2)
-    hidden = (band / contexts.clamp_min(1)) @ hidden if rule.cbow else hidden  # [B, TILE, D]
-
-    def errors(scores: Tensor, meetings: Tensor, labels: Tensor | int) -> Tensor:
-        losses.append((softplus(scores) - labels * scores).mul_(meetings).sum())
-        return scores.sigmoid_().sub_(labels).mul_(meetings).mul_(-rates)
-
-    losses: list[Tensor] = []
-    negatives = batch.negatives[first::stride]
-    noise = _rows(model.outputs, negatives)
-    wrong = errors(hidden @ noise.mT, positives * _blocks(rule, negatives), 0)
-    steps = wrong @ noise
-    targets = _rows(model.targets, words[:, centre] if rule.cbow else words)
-    if rule.cbow:  # each centre meets its own targets [B, TILE, L] only
-        outputs = _rows(model.outputs, targets >> 1)
-        own = errors((outputs * hidden[:, :, None]).sum(3), positives * (targets >= 0), targets & 1)
-        for level in range(targets.shape[2]):
-            steps.addcmul_(own[..., level, None], outputs[:, :, level])
-        changes = torch.mul(own[..., None], hidden[:, :, None], out=outputs)
-    else:
-        meetings = (band[..., None] * (targets >= 0)[:, None]).flatten(2)
-        outputs = _rows(model.outputs, targets.flatten(1) >> 1)
-        own = errors(hidden @ outputs.mT, meetings, targets.flatten(1)[:, None] & 1)
-        steps.baddbmm_(own, outputs)
-        changes = own.mT @ hidden
-    _add(model.outputs, targets >> 1, changes)
-    _add(model.outputs, negatives, wrong.mT @ hidden)
     # As in word2vec, each row behind a mean gets the whole step, not its share.
-    steps = band.mT @ steps if rule.cbow else steps
-    _add(model.inputs, bags, steps if bags.shape[2] == 1 else steps[:, :, None] * present)
-    return torch.stack([losses[0] + losses[1], positives.sum()]).double()
+    steps = band.mT @ (errors @ outputs) if config.cbow else errors @ outputs
+    bags = _rows(weights.bags, sources)
+    _add_rows(weights.inputs, bags, steps[:, :, None] * (bags >= 0).float()[..., None])
+    _add_rows(weights.outputs, codes >> 1, errors.mT @ hidden)
 
 
-def settle(weights: Tensor, hot: Tensor, limit: float) -> None:
-    """Clip what a step added to each hot row of weights [R, D], and renew the copy [H, D].
+@fused(_clip_example, cpu=False)
+def clip_updates(weights: Weights, limit: float) -> None:
+    """Shorten to `limit` what a step added to each hot row, and renew the frozen copies.
 
     A frequent word is hit hundreds of times in one large step. In sequence, each hit would shrink
     the next; summed, they overshoot and diverge.
     """
-    head = weights[: len(hot)]
-    head.copy_(hot.add_(head.sub_(hot).renorm_(2, 0, limit)))
+    for rows, frozen in weights.hot_rows:
+        rows.copy_(frozen.add_(rows.sub_(frozen).renorm_(2, 0, limit)))
 
 
-def _blocks(rule: Rule, negatives: Tensor) -> Tensor:
-    """What each of a tile's negatives counts for, for each centre: [TILE, K]."""
-    share, pool = max(1, rule.share), negatives.shape[1]
-    blocks, centres = max(1, pool // share), torch.arange(TILE, device=negatives.device)[:, None]
-    block = centres % blocks if rule.cbow else centres // (TILE // blocks)
-    return (torch.arange(pool, device=negatives.device) // share == block) * rule.weight
+def tile_bytes(weights: Weights, config: StepConfig) -> int:
+    """About the most memory that `learn` takes for a tile, in its tensor form."""
+    span, width = TILE + 2 * config.window, weights.inputs.shape[1]
+    sources, predicted = (span, TILE) if config.cbow else (TILE, span)
+    outputs = config.negatives_per_centre + predicted * weights.targets.shape[1]
+    return 4 * (outputs * (2 * width + 7 * TILE) + sources * (weights.bags.shape[1] + 2) * width)
+
+
+def _windows(batch: Batch, window: int, tiles: slice) -> tuple[Tensor, Tensor]:
+    """The words of each tile with its margins [B, span], and which of those are in each centre's
+    window [B, TILE, span]."""
+    span, centres = TILE + 2 * window, slice(window, window + TILE)
+    words, sentences, reach = (
+        places[TILE - window :].unfold(0, span, TILE)[tiles]
+        for places in (batch.words, batch.sentences, batch.reach)
+    )
+    columns = torch.arange(span, device=words.device, dtype=reach.dtype)
+    distance = (columns - columns[centres, None]).abs()
+    near = (distance > 0) & (distance <= reach[:, centres, None])
+    return words, (near & (sentences[:, centres, None] == sentences[:, None])).float()
+
+
+def _bag_means(weights: Weights, words: Tensor) -> Tensor:
+    """words [B, N] -> the mean of each one's input rows [B, N, D]."""
+    bags = _rows(weights.bags, words.flatten())
+    shares = (bags >= 0) / (bags >= 0).sum(1, keepdim=True)
+    means = embedding_bag(bags.clamp_min(0), weights.inputs, mode="sum", per_sample_weights=shares)
+    return means.unflatten(0, words.shape)
+
+
+def _negative_blocks(config: StepConfig, negatives: Tensor) -> Tensor:
+    """Which of a tile's negatives [B, K] each centre meets: [TILE, K]."""
+    size, pool = max(1, config.negatives_per_centre), negatives.shape[1]
+    blocks, centres = max(1, pool // size), torch.arange(TILE, device=negatives.device)[:, None]
+    own = centres % blocks if config.cbow else centres // (TILE // blocks)
+    return torch.arange(pool, device=negatives.device) // size == own
 
 
 def _rows(matrix: Tensor, ids: Tensor) -> Tensor:
+    """Padding reads row 0, and its weight of zero leaves that row as it is."""
     return embedding(ids.clamp_min(0), matrix)
 
 
-def _add(matrix: Tensor, ids: Tensor, changes: Tensor) -> None:
-    rows, changes = ids.flatten().clamp_min(0).long(), changes.reshape(-1, matrix.shape[1])
-    if matrix.is_cuda:  # sorts first, where index_add_ would add in a different order each time
-        matrix.index_put_((rows,), changes, accumulate=True)
-    else:
-        matrix.index_add_(0, rows, changes)
+def _add_rows(matrix: Tensor, ids: Tensor, steps: Tensor) -> None:
+    add_at(matrix, ids.flatten().clamp_min(0), steps.reshape(-1, matrix.shape[1]))

@@ -31,10 +31,11 @@ def weigh(scratch: Any, start: int, stop: int, rate: float) -> Any:
     loss = splat(0)
     for k in range(4 * start, 4 * stop, BYTES):
         scores = load(address(scratch.errors) + k)
-        wanted, meetings = load(address(scratch.wanted) + k), load(address(scratch.meetings) + k)
+        wanted = load(address(scratch.wanted) + k)
+        pair_weights = load(address(scratch.pair_weights) + k)
         sigmoid, softplus = _sigmoid_and_softplus(scores)
-        store(address(scratch.errors) + k, splat(rate) * (wanted - meetings * sigmoid))
-        loss = loss + (meetings * softplus - wanted * scores)
+        store(address(scratch.errors) + k, splat(rate) * (wanted - pair_weights * sigmoid))
+        loss = loss + (pair_weights * softplus - wanted * scores)
     return loss
 
 

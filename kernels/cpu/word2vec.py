@@ -3,7 +3,6 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-import torch
 from ble_kernels.cpu.jit import in_threads, inline, jit
 from ble_kernels.cpu.logistic import ROWS, score, update, weigh
 from ble_kernels.cpu.rows import fetch, hand_in, row_bytes, use, view
@@ -25,41 +24,62 @@ class Scratch(NamedTuple):
     pool: np.ndarray  # [K] the addresses of the tile's negatives
     centres: np.ndarray  # the centre that meets each group of ROWS in the tile's list of
     rows: np.ndarray  # output rows: their addresses,
-    wanted: np.ndarray  # meetings as a positive,
-    meetings: np.ndarray  # all meetings,
+    wanted: np.ndarray  # the weight of their pairs as positives,
+    pair_weights: np.ndarray  # that of all their pairs,
     errors: np.ndarray  # and shares of the step
 
 
-def learn(model: Any, batch: Any, rule: Any, first: int, stride: int) -> Tensor:
-    tables = [x.numpy() for x in (model.bags, model.targets, *batch)]
-    tiles, threads = np.arange(first, len(batch.rates), stride), rule.threads
-    longest = (
-        TILE * (2 * rule.window * model.targets.shape[1] + rule.share + ROWS + TOP) + 2 * LANES
-    )
-    width, pool = model.inputs.shape[1], batch.negatives.shape[1]
+def learn(weights: Any, batch: Any, config: Any, first: int, stride: int, totals: Tensor) -> None:
+    tiles, threads = np.arange(first, len(batch.rates), stride), config.threads
+    per_centre = 2 * config.window * weights.targets.shape[1] + config.negatives_per_centre
+    longest = TILE * (per_centre + ROWS + TOP) + 2 * LANES
+    width, pool = weights.inputs.shape[1], batch.negatives.shape[1]
 
-    def work(start: int, stop: int) -> tuple[float, float]:
+    def work(start: int, stop: int) -> None:
         scratch = Scratch(
-            *(model.inputs.new_zeros(n, width).numpy() for n in (TILE, TILE, 3 * TILE + 2)),
+            *(weights.inputs.new_zeros(n, width).numpy() for n in (TILE, TILE, 3 * TILE + 2)),
             *(np.zeros(shape, np.int64) for shape in ((TILE, 2), pool, longest, longest)),
             *(np.zeros(longest, np.float32) for _ in range(3)),
         )
-        matrices = view(model.inputs, threads), view(model.outputs, threads)
-        return _learn(*matrices, *tables, *rule[:4], tiles[start:stop], scratch)
+        _learn(
+            inputs=view(weights.inputs, threads),
+            outputs=view(weights.outputs, threads),
+            bags=weights.bags.numpy(),
+            targets=weights.targets.numpy(),
+            **{name: tensor.numpy() for name, tensor in batch._asdict().items()},
+            totals=totals.numpy(),
+            cbow=config.cbow,
+            window=config.window,
+            share=config.negatives_per_centre,
+            weight=config.negative_weight,
+            tiles=tiles[start:stop],
+            scratch=scratch,
+        )
 
-    sums = in_threads(work, np.arange(len(tiles) + 1), threads)
-    return torch.tensor(sums, dtype=torch.float64).sum(0)
+    in_threads(work, np.arange(len(tiles) + 1), threads)
 
 
 @jit
 def _learn(
     inputs: Any, outputs: Any, bags: Any, targets: Any,
-    words: Any, sentences: Any, reach: Any, negatives: Any, rates: Any,
+    words: Any, sentences: Any, reach: Any, negatives: Any, rates: Any, totals: Any,
     cbow: bool, window: int, share: int, weight: float, tiles: Any, scratch: Any,
-) -> tuple[float, float]:  # fmt: skip
+) -> None:  # fmt: skip
+    """Learn from some tiles. `ble_torch.ops.word2vec` has the formula and the arrays' shapes.
+
+    inputs, outputs: this thread's views of the matrices.
+    bags, targets: each word's input rows, and its 2 * output row + label, padded with -1.
+    words, sentences, reach: the text, and how far each centre's window goes.
+    negatives, rates: each tile's negative rows and learning rate.
+    totals: gets each tile's loss and its number of positives.
+    cbow: or else Skip-gram.
+    window: the greatest reach.
+    share, weight: how many of its tile's negatives a centre meets, and what each counts for.
+    tiles: the numbers of this thread's tiles.
+    scratch: its working memory.
+    """
     size, windows = row_bytes(inputs), scratch.windows
     hidden, steps = address(scratch.hidden), address(scratch.steps)
-    total_loss, positives = 0.0, 0
     for tile in tiles:
         centre, following = (tile + 1) * TILE, min(tile + 1, len(rates) - 1)
         for t in range(TILE):
@@ -75,10 +95,9 @@ def _learn(
         else:
             for t in range(TILE):
                 _bag_mean(inputs, bags, words[centre + t], hidden + t * size, address(scratch.sums))
-        groups, found = _list_meetings(
+        groups, positives = _list_pairs(
             outputs, targets, words, centre, cbow, share, weight, scratch
         )
-        positives += found
 
         # A sigmoid is slow to finish but cheap beside others, so several groups go through at once.
         loss, fetched, run = splat(0), 0, 8 if size <= 512 else 4
@@ -98,8 +117,10 @@ def _learn(
                         fetch(outputs, negatives[following, k])
                     fetched += 1
         store(address(scratch.errors), loss)
+        tile_loss = 0.0
         for k in range(LANES):
-            total_loss += scratch.errors[k]
+            tile_loss += scratch.errors[k]
+        totals[tile, 0], totals[tile, 1] = tile_loss, positives
 
         if cbow:
             _spread_steps(inputs, bags, words, centre, window, scratch)
@@ -110,16 +131,16 @@ def _learn(
             store(steps + d, splat(0))
     hand_in(inputs)
     hand_in(outputs)
-    return total_loss, float(positives)
 
 
 @inline
-def _list_meetings(
+def _list_pairs(
     outputs: Any, targets: Any, words: Any, centre: int,
     cbow: bool, share: int, weight: float, scratch: Any,
 ) -> tuple[int, int]:  # fmt: skip
     """List the output rows that each centre meets; returns the groups and the positives."""
-    rows, wanted, meetings = scratch.rows, address(scratch.wanted), address(scratch.meetings)
+    rows = scratch.rows
+    wanted, pair_weights = address(scratch.wanted), address(scratch.pair_weights)
     blocks = max(1, len(scratch.pool) // max(1, share))
     turns = TILE // blocks
     top = 0 if cbow or targets.shape[1] == 1 else min(TOP, len(outputs.shared))
@@ -135,7 +156,7 @@ def _list_meetings(
             positives, first = positives + count, listed
             for row in range(top):
                 k = np.uint64(first + row)
-                rows[k], scratch.wanted[k], scratch.meetings[k] = use(outputs, row, 1), 0, 0
+                rows[k], scratch.wanted[k], scratch.pair_weights[k] = use(outputs, row, 1), 0, 0
             listed += top
             for other in range(left, left + count):
                 word = words[np.uint64(place if cbow else other + (other >= place))]
@@ -144,17 +165,17 @@ def _list_meetings(
                 rows[np.uint64(listed + i)] = scratch.pool[np.uint64(block * share + i)]
             for i in range(listed, listed + share, LANES):
                 store(wanted + 4 * i, splat(0))
-                store(meetings + 4 * i, splat(weight * count))
+                store(pair_weights + 4 * i, splat(weight * count))
             listed += share
             for i in range(ROWS):  # the last group is filled up with a row of zeros
                 rows[np.uint64(listed + i)] = address(scratch.sums)
             store(wanted + 4 * listed, splat(0))
-            store(meetings + 4 * listed, splat(0))
+            store(pair_weights + 4 * listed, splat(0))
             listed = (listed + ROWS - 1) & -ROWS
             for group in range(first >> 3, listed >> 3):
                 scratch.centres[np.uint64(group)] = t
     store(wanted + 4 * listed, splat(0))  # a vector may reach past the last group
-    store(meetings + 4 * listed, splat(0))
+    store(pair_weights + 4 * listed, splat(0))
     return listed >> 3, positives
 
 
@@ -256,12 +277,12 @@ def _list_targets(
         if target >= 2 * top:
             k = np.uint64(listed)
             scratch.rows[k] = use(outputs, target >> 1, 1)
-            scratch.wanted[k], scratch.meetings[k] = np.float32(target & 1), 1
+            scratch.wanted[k], scratch.pair_weights[k] = np.float32(target & 1), 1
             listed += 1
         elif target >= 0:
             k = np.uint64(first + (target >> 1))
             scratch.wanted[k] += np.float32(target & 1)
-            scratch.meetings[k] += np.float32(1)
+            scratch.pair_weights[k] += np.float32(1)
         else:
             break
     return listed

@@ -13,7 +13,15 @@ def shared_bits(a: Tensor, a_rows: Tensor, b: Tensor, b_rows: Tensor) -> Tensor:
     pairs = 2048 // block
     if len(out):
         count_shared[(triton.cdiv(len(out), pairs),)](
-            a, a_rows.long(), b, b_rows.long(), out, len(out), a.shape[1], pairs, block
+            a=a,
+            a_rows=a_rows.long(),
+            b=b,
+            b_rows=b_rows.long(),
+            out=out,
+            size=len(out),
+            WIDTH=a.shape[1],
+            PAIRS=pairs,
+            BLOCK=block,
         )
     return out
 
@@ -23,6 +31,13 @@ def count_shared(
     a: tl.tensor, a_rows: tl.tensor, b: tl.tensor, b_rows: tl.tensor, out: tl.tensor,
     size: tl.int64, WIDTH: tl.constexpr, PAIRS: tl.constexpr, BLOCK: tl.constexpr,
 ) -> None:  # fmt: skip
+    """Count the bits that PAIRS pairs of rows share.
+
+    a, b: int32 [rows, WIDTH], the bitsets.
+    a_rows, b_rows: int64 [size], each pair's rows.
+    out: int64 [size], gets the counts.
+    BLOCK: how many words of a row to take at a time.
+    """
     pairs = tl.program_id(0).to(tl.int64) * PAIRS + tl.arange(0, PAIRS)
     left = a + tl.load(a_rows + pairs, pairs < size, 0)[:, None] * WIDTH
     right = b + tl.load(b_rows + pairs, pairs < size, 0)[:, None] * WIDTH

@@ -28,7 +28,7 @@ from ble_torch.embeddings.trainer import Trainer
 dist.init_process_group("gloo")
 if os.environ.get("DIE") and dist.get_rank() == 1:
     learn = Trainer._learn
-    Trainer._learn = lambda t, n, *x: os._exit(9) if n > t.sampler.batches else learn(t, n, *x)
+    Trainer._learn = lambda t, n, *x: os._exit(9) if n > t.feed.batches else learn(t, n, *x)
 for line in sys.argv[1:]:
     verbs([*line.split(), "--device", "cpu"], standalone_mode=False)
 """

@@ -6,6 +6,7 @@ import pytest
 import torch
 
 import ble_torch as ble
+from ble_torch.embeddings.feed import Feed
 from ble_torch.embeddings.huffman import huffman_paths
 from ble_torch.embeddings.sampler import Sampler
 from ble_torch.ops import dispatch, runtime
@@ -29,7 +30,8 @@ def test_every_mode_learns_as_gensim_does_on_the_path_it_should(world, device, m
         ble.word2vec(c, model=model, loss=loss, dim=40, device=device, **shared)
         for c in world.task.corpora
     )
-    assert set(dispatch.calls - before) == {("learn", path)}
+    clipping = set() if path == "cpu" else {("clip_updates", path)}
+    assert set(dispatch.calls - before) == {("learn", path)} | clipping
     assert x.matrix.shape[1] == 40 and x.losses[-1] < x.losses[0]
 
     def theirs(corpus):
@@ -102,8 +104,9 @@ def test_an_epoch_sees_each_word_once_and_samples_as_word2vec_does(world):
     counts = corpus.vocab.counts
 
     def epoch(sample):
-        sampler = Sampler(corpus, corpus.vocab, sample, 8192, 0, cpu)
-        batches = [sampler.batch(n, 4, 64, (1, 1)) for n in range(sampler.batches)]
+        feed = Feed(corpus, 8192, 0, cpu)
+        sampler, texts = Sampler(feed, corpus.vocab, sample), feed.texts(range(feed.batches))
+        batches = [sampler.batch(n, text, 4, 64, (1, 1)) for n, text in enumerate(texts)]
         words, reach = (
             torch.cat([getattr(b, name)[b.sentences >= 0] for b in batches])
             for name in ("words", "reach")

@@ -1,8 +1,11 @@
-"""A device that computes on the CPU but is as strict as a GPU, and counts waits for the host.
+"""A device that computes on the CPU but is as strict as a GPU.
 
-Importing this registers the device for good, so it is for a process of its own.
+It counts launches and waits for the host, and in a deterministic run refuses the sums that a GPU
+would round in any order. Importing this registers the device for good, so it is for a process of
+its own.
 """
 
+import threading
 from collections import Counter
 
 import torch
@@ -10,11 +13,14 @@ from torch.utils._python_dispatch import TorchDispatchMode, return_and_correct_a
 from torch.utils._pytree import tree_leaves, tree_map_only
 from torch.utils.backend_registration import _setup_privateuseone_for_python_backend
 
+from ble_torch.ops import runtime
+
 _setup_privateuseone_for_python_backend("pretend")
 DEVICE, CPU = torch.device("pretend:0"), torch.device("cpu")
 WAITS = {"_local_scalar_dense", "nonzero", "_unique2", "unique_consecutive", "bincount", "equal"}
 CROSSING = {"copy_", "_to_copy", "index", "index_put_"}  # may take CPU tensors, on a GPU too
-waits = Counter()
+UNORDERED = {"index_add", "scatter_add", "cumsum", "put", "index_reduce", "histc"}  # on floats
+waits, launches = Counter(), Counter()
 
 
 class Far(torch.Tensor):
@@ -62,6 +68,12 @@ def run(op, args, kwargs):
     unsized = name == "repeat_interleave" and not kwargs.get("output_size")
     if far and (name in WAITS or masked or unsized or not ends_far):
         waits[name] += 1
+    if far and not op.is_view and "empty" not in name:
+        launches[name] += 1
+    if far and runtime.current().deterministic and any(x.is_floating_point() for x in tensors):
+        summed = name.startswith("scatter_reduce") and args[4] not in ("amax", "amin")
+        if summed or name.rstrip("_") in UNORDERED | {"bincount"}:
+            raise RuntimeError(f"{op}: adds floats in no fixed order")
     inner_args, inner_kwargs = tree_map_only(Far, lambda x: x.inner, (args, kwargs))
     result = op(*inner_args, **inner_kwargs | ({"device": CPU} if "device" in kwargs else {}))
     if not ends_far or (name == "copy_" and not isinstance(args[0], Far)):
@@ -75,4 +87,16 @@ class Generator(torch.Generator):
         return super().__new__(cls)
 
 
-torch.Generator = Generator
+def run_thread(thread, run=threading.Thread.run):
+    """A mode holds in one thread only, but a device is there for all."""
+    with Mode():
+        run(thread)
+
+
+def waits_in(work):
+    waits.clear()
+    work()
+    return waits.total()
+
+
+torch.Generator, threading.Thread.run = Generator, run_thread

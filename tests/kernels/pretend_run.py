@@ -1,14 +1,19 @@
-"""Runs every method and operation on the pretend accelerator."""
+"""Runs every method and operation on the pretend accelerator, in their tensor forms."""
 
+import math
+
+import pytest
 import torch
 
 import ble_torch as ble
+from ble_torch.embeddings.feed import Feed
 from ble_torch.embeddings.trainer import Trainer, Training
 from ble_torch.evaluation.synthetic import Languages
 from ble_torch.mining.rules import association_rules
 from ble_torch.ops import dispatch
+from ble_torch.ops.similarity import similarity_to
 from tests.helpers import ragged, random_sparse
-from tests.kernels.pretend import DEVICE, Mode, waits
+from tests.kernels.pretend import DEVICE, Mode, waits, waits_in
 
 languages = Languages(200)
 corpora = [
@@ -17,19 +22,11 @@ corpora = [
 gold = ble.Lexicon(languages.lexicon.pairs[5:100:5])
 
 
-def waits_in(work):
-    waits.clear()
-    work()
-    return waits.total()
-
-
-with Mode():
-    try:
+with Mode(), ble.settings(deterministic=True):
+    with pytest.raises(RuntimeError, match="two devices"):
         torch.ones(2, device=DEVICE) + torch.ones(2)
-    except RuntimeError as error:
-        assert "two devices" in str(error)
-    else:
-        raise AssertionError("the device is not strict")
+    with pytest.raises(RuntimeError, match="no fixed order"):
+        torch.ones(2, device=DEVICE).cumsum(0)
 
     task = ble.Task(*corpora[:2], languages.lexicon, corpora[2:], device=DEVICE).without(
         gold.sources
@@ -57,23 +54,32 @@ with Mode():
         association_rules(ble.ops.closed_itemsets(*ragged([[1, 2], [1, 2, 3]], DEVICE), 1))[0]
     )
 
+with Mode():
     # The host waits once per batch or call, however many steps or blocks that takes.
     for model, loss in ("cbow", "ns"), ("skipgram", "both"):
-        trainers = (
-            Trainer(corpora[0], Training(model, loss, step=step), False, DEVICE, 0, False)
-            for step in (64, 4096)
-        )
-        assert [waits_in(lambda t=trainer: t._learn(0, 0, 1)) for trainer in trainers] == [1, 1], (
-            waits
-        )
+        for step in 64, 4096:
+            trainer = Trainer(corpora[0], Training(model, loss, step=step), False, DEVICE, 0)
+            texts = trainer.feed.texts([0])
+            assert waits_in(lambda t=trainer, x=texts: t._learn(0, next(x), 0, 1)) == 1, waits
     sparse, dense = random_sparse(400, 50, 0, DEVICE)
-    for work in (
-        lambda: ble.ops.csls_top_k(dense, dense, 3),
-        lambda: ble.ops.cosine_top_k(sparse, sparse, 3),
-    ):
-        whole = waits_in(work)
-        with ble.settings(memory=400_000):
-            assert waits_in(work) <= whole + 1, waits
+    whole = waits_in(lambda: ble.ops.csls_top_k(dense, dense, 3))
+    with ble.settings(memory=400_000):
+        assert waits_in(lambda: ble.ops.csls_top_k(dense, dense, 3)) <= whole + 1, waits
+        # Without its kernel, a sparse product must ask how many terms each block of queries has.
+        for measure in "cosine", "jaccard":
+            similarity = similarity_to(sparse, measure)
+            assert waits_in(lambda s=similarity: s(sparse)) == 1, waits
+
+    # Text that fits the budget is read once, and other text in every epoch.
+    reads, read = [], Feed._read
+    Feed._read = lambda feed, part, spans, text: (
+        reads.append(len(spans)) or read(feed, part, spans, text)
+    )
+    for memory, times in (None, 1), (60_000, 3):
+        reads.clear()
+        with ble.settings(memory=memory):
+            ble.word2vec(corpora[0], device=DEVICE, dim=16, epochs=3, step=1024)
+        assert sum(reads) == times * math.ceil(corpora[0].size / 1024), reads
 
 assert {path for _, path in dispatch.calls} == {"torch"}
 print("all ran")

@@ -3,10 +3,11 @@ import torch
 from torch.nn.functional import normalize
 from torch.testing import assert_close
 
+import ble_torch as ble
 from ble_torch import ops
 from ble_torch.ops import similarity
 from ble_torch.ops.products import multiply
-from tests.helpers import random_sparse
+from tests.helpers import Allocations, random_sparse
 
 
 def randn(*shape, seed=0):
@@ -57,6 +58,29 @@ def test_sparse_cosine_and_jaccard(device):
     check(ops.cosine_top_k(a, b, 5), normalize(x) @ normalize(z).T, 5)
     x, z = x.clamp_min(0)[:, None], z.clamp_min(0)
     check(ops.jaccard_top_k(a, b, 5), (x.minimum(z).sum(2) / x.maximum(z).sum(2)).nan_to_num(), 5)
+
+
+@pytest.mark.parametrize("measure", ["cosine", "jaccard"])
+def test_sparse_similarity_stays_sparse_and_within_the_budget(device, measure):
+    """Dense, these queries would take 1.2 GB, and all their terms at once far more than 2 MB."""
+    rows = torch.arange(300).repeat_interleave(40)
+    columns = (1000 * randn(len(rows)).abs().pow(3).long() + rows % 2).clamp_max(999_999)
+    matrix = ops.Sparse.from_entries(rows, columns, randn(len(rows)).abs(), (300, 10**6))
+    given, budget = matrix.to(device), 2_000_000
+    with ble.settings(backend="torch" if device.type == "cpu" else "auto", memory=budget):
+        score = similarity.similarity_to(given, measure)
+        with Allocations() as allocations:
+            found = score(given)
+    assert found.nbytes < allocations.peak < budget
+    assert_close(found.cpu(), similarity.similarity_to(matrix, measure)(matrix))
+
+
+def test_the_shortlist_allows_for_the_worst_rounding(device, monkeypatch):
+    """In bfloat16 all of these are 1, so the best key, which comes last, is not on the list."""
+    monkeypatch.setattr(similarity, "_worth_a_shortlist", lambda *_: True)
+    query = 1 + 2**-7 * torch.tensor([[0.49]], device=device)
+    keys = 1 + 2**-7 * torch.tensor([0.4, *[0] * 30, 0.49], device=device)[:, None]
+    assert int(similarity.nearest(query, keys, 1)[1]) == 31
 
 
 @pytest.mark.parametrize("shortlist", [False, True])

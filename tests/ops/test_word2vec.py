@@ -1,9 +1,8 @@
 import pytest
-import torch
 
 from ble_torch.ops import dispatch, runtime
-from ble_torch.ops.word2vec import learn, settle
-from tests.ops.word2vec_case import CASES, check_step
+from ble_torch.ops.word2vec import clip_updates, learn
+from tests.ops.word2vec_case import CASES, check_clipping, check_step
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
@@ -15,8 +14,6 @@ def test_a_step_is_the_gradient_of_the_loss(device, case):
     assert dispatch.calls["learn", path] == before + 1
 
 
-def test_settling_clips_hot_rows_only():
-    hot, weights = torch.zeros(2, 2), torch.tensor([[3.0, 4], [0.3, 0.4], [30, 40]])
-    settle(weights, hot, 1)
-    torch.testing.assert_close(weights, torch.tensor([[0.6, 0.8], [0.3, 0.4], [30, 40]]))
-    assert torch.equal(hot, weights[:2])
+@pytest.mark.parametrize("width", [16, 112, 1024])
+def test_only_long_updates_of_hot_rows_are_clipped(device, width):
+    check_clipping(clip_updates, device, width)

@@ -3,9 +3,9 @@
 import itertools
 
 import torch
-from torch.nn.functional import softplus
+from torch.nn.functional import normalize, softplus
 
-from ble_torch.ops.word2vec import TILE, Batch, Model, Rule
+from ble_torch.ops.word2vec import TILE, Batch, StepConfig, Weights
 
 RATE, WORDS, TILES = 1e-4, 50, 3
 # CBOW or not, width, window, rows in a bag, levels of targets, pool of negatives, share of it.
@@ -17,6 +17,7 @@ CASES = [
         (112, 5, 3, 1, 32, 32),
         (304, 32, 1, 4, 0, 0),
         (48, 17, 2, 3, 64, 64),
+        (128, 16, 1, 2, 18, 18),
     ]
 ]
 
@@ -37,7 +38,7 @@ def check_step(learn, device, cbow, width, window, bag, levels, pool, share):
     for padding in slice(TILE), slice(-TILE - 5, None):
         words[padding], sentences[padding], reach[padding] = 0, -1, 0
     negatives = ints(WORDS, TILES, pool)
-    rule = Rule(cbow, window, share, 5 / max(1, share), threads=2)
+    config = StepConfig(cbow, window, share, 5 / max(1, share), threads=2)
 
     exact = start.double().requires_grad_()
     loss, positives = torch.zeros((), dtype=torch.float64), 0
@@ -57,16 +58,33 @@ def check_step(learn, device, cbow, width, window, bag, levels, pool, share):
         if pool:
             block = t % (pool // share) if cbow else t // (TILE * share // pool)
             noise = exact[1, negatives[tile, block * share :][:share]]
-            loss = loss + len(sinks) * rule.weight * softplus(noise @ hidden).sum()
+            loss = loss + len(sinks) * config.negative_weight * softplus(noise @ hidden).sum()
         positives += len(sinks)
-    (slopes,) = torch.autograd.grad(loss, exact)
+    (gradients,) = torch.autograd.grad(loss, exact)
 
     weights, hot = start.to(device, copy=True), start[:, :20].to(device, copy=True)
-    model = Model(*weights, *hot, bags.to(device), targets.to(device))
+    state = Weights(*weights, *hot, bags.to(device), targets.to(device))
     batch = Batch(
         *(x.to(device) for x in (words, sentences, reach, negatives, torch.full([TILES], RATE)))
     )
-    found = learn(model, batch, rule, 0, 2).tolist()
+    totals = weights.new_zeros(TILES, 2)
+    learn(state, batch, config, 0, 2, totals)
+    found = totals.sum(0).tolist()
     assert found[1] == positives and abs(found[0] / loss.item() - 1) < 0.01
-    for step, slope in zip((weights.cpu() - start) / RATE, slopes):
-        assert (step + slope).norm() < 0.02 * slope.norm()
+    for step, gradient in zip((weights.cpu() - start) / RATE, gradients):
+        assert (step + gradient).norm() < 0.02 * gradient.norm()
+
+
+def check_clipping(clip_updates, device, width):
+    random = torch.Generator().manual_seed(width)
+    before, directions = torch.randn(2, 2, WORDS, width, generator=random)
+    lengths = (torch.arange(WORDS) % 5 / 2)[:, None]  # 0, 0.5, ... 2
+    after = before + lengths * normalize(directions, dim=2)
+    matrices, hot = after.to(device, copy=True), (9, 38)
+    frozen = [matrix[:size].to(device, copy=True) for matrix, size in zip(before, hot)]
+    clip_updates(Weights(*matrices, *frozen, None, None), 1.2)
+    clipped = before + lengths.clamp_max(1.2) * normalize(directions, dim=2)
+    for side, size in enumerate(hot):
+        expected = torch.cat([clipped[side, :size], after[side, size:]])
+        torch.testing.assert_close(matrices[side].cpu(), expected)
+        assert torch.equal(frozen[side], matrices[side, :size])

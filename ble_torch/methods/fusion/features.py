@@ -17,6 +17,7 @@ from ble_torch.methods.spelling import Spelling
 from ble_torch.mining.specificity import specificity
 from ble_torch.ops import ranks
 from ble_torch.ops.runtime import block_size
+from ble_torch.ops.scatter import add_at
 from ble_torch.ops.similarity import top_k
 
 CANDIDATES = 50
@@ -53,7 +54,8 @@ def describe(task: Task, signals: Sequence[Method], folds: list[tuple[Task, Tens
                 if not isinstance(signal, Grammar):  # which fits far too many words to name any
                     best, nominees = top_k(found, NOMINATED)
                     weights = 1 / (2 + torch.arange(best.shape[1], device=task.device))
-                    ballots.scatter_add_(1, nominees, weights * (best > NONE))
+                    gained = ballots.gather(1, nominees) + weights * (best > NONE)
+                    ballots.scatter_(1, nominees, gained)
                 rows.append(found.nan_to_num_(neginf=0))
                 for power, values in enumerate((found, found.square())):
                     row_moments[i, power, block] = values.mean(1)
@@ -134,7 +136,7 @@ def _dictionary_features(fold: Task) -> Tensor:
     rows, columns = fold.pairs().T
     shares = fold.tensor(source.counts / fold.corpora[0].size).float()[rows]
     shares = shares / torch.bincount(rows)[rows]
-    claimed = shares.new_zeros(len(target)).index_add_(0, columns, shares)
+    claimed = add_at(shares.new_zeros(len(target)), columns, shares)
     own = fold.tensor(target.counts / fold.corpora[1].size).float()
     ids = target.ids(fold.seeds.columns[1])
     listed = fold.tensor(np.bincount(ids[ids >= 0], minlength=len(target))).float()
