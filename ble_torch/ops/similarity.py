@@ -1,6 +1,7 @@
 """Similarities between rows, and the best few of them, without the whole matrix."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 from torch import Tensor
@@ -12,6 +13,7 @@ from ble_torch.ops.scatter import add_at
 from ble_torch.ops.sparse import Sparse, offsets_of
 
 GROUP = 12
+FREQUENT = 0.04  # the share of the keys from which a column is cheaper dense
 TERM_BYTES = 96  # while a term of a sparse product is formed, and sorted if sums are deterministic
 BFLOAT16_ROUNDING = 2**-8  # the greatest relative error: half a unit in the last of 8 bits
 
@@ -62,17 +64,42 @@ def similarity_to(keys: Sparse, measure: str = "cosine") -> Callable[[Sparse], T
 @fused()
 def sparse_similarity(keys: Sparse, measure: str) -> Callable[[Sparse], Tensor]:
     """`similarity_to`, for float32 weights that suit the measure."""
+    if measure == "jaccard":
+        return _jaccard_to(keys)
     scaled = Sparse.unit if measure == "cosine" else lambda matrix: matrix
-    key_sums, index = keys.row_sums(), scaled(keys).transposed()
+    product = _product_to(scaled(keys))
+    return lambda queries: product(scaled(queries))
 
-    def similarity(queries: Sparse) -> Tensor:
-        shared = shared_sums(scaled(queries), index, minimum=measure == "jaccard")
-        if measure != "jaccard":
-            return shared
+
+def _jaccard_to(keys: Sparse) -> Callable[[Sparse], Tensor]:
+    key_sums, index = keys.row_sums(), keys.transposed()
+
+    def jaccard(queries: Sparse) -> Tensor:
+        shared = shared_sums(queries, index, minimum=True)
         either = (queries.row_sums()[:, None] + key_sums).sub_(shared)
         return shared.div_(either.clamp_min_(1e-30))
 
-    return similarity
+    return jaccard
+
+
+def _product_to(keys: Sparse) -> Callable[[Sparse], Tensor]:
+    """A few frequent columns give most of the terms, so those alone go through a dense product."""
+    uses = keys.with_values(torch.ones_like(keys.columns)).column_sums()
+    frequent = (uses > FREQUENT * len(keys)).nonzero()[:, 0]
+    frequent = frequent[: block_size(keys.device, 4 * len(keys), cpu_bytes=1 << 28)]
+    slots = torch.full_like(uses, len(frequent))  # other columns go to a spare one
+    slots[frequent] = torch.arange(len(frequent), device=keys.device, dtype=slots.dtype)
+
+    def frequent_part(matrix: Sparse) -> Tensor:
+        return replace(matrix, columns=slots[matrix.columns], width=len(frequent) + 1).dense()[
+            :, :-1
+        ]
+
+    table = frequent_part(keys).T
+    index = keys.where(slots[keys.columns] == len(frequent)).transposed()
+    return lambda queries: shared_sums(queries, index, minimum=False).addmm_(
+        frequent_part(queries), table
+    )
 
 
 def _shared_sums_example(shared_sums: Callable[..., Tensor], device: torch.device) -> list[Tensor]:
@@ -176,7 +203,7 @@ def _exactly_nearest(queries: Tensor, keys: Tensor, k: int) -> tuple[Tensor, Ten
 
 def _sparse_top_k(queries: Sparse, keys: Sparse, k: int, measure: str) -> tuple[Tensor, Tensor]:
     similarity = similarity_to(keys, measure)
-    size = block_size(keys.device, 8 * len(keys), cpu_bytes=1 << 27)
+    size = block_size(keys.device, 12 * len(keys), cpu_bytes=1 << 27)
     return _joined([top_k(similarity(block), k) for block in queries.split(size)])
 
 
