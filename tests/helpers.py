@@ -15,6 +15,7 @@ import ble_torch as ble
 from ble_torch.ops import Sparse
 
 ROOT = Path(__file__).parents[1]
+INPUTS = ROOT / "tests/inputs"  # made-up files, as other programs save them
 
 
 def data(name):

@@ -15,7 +15,8 @@ from ble_torch.core.corpus import Corpus
 from ble_torch.core.shards import describe
 from ble_torch.messages import log
 from ble_torch.ops import ranks
-from ble_torch.text.files import StrPath, find_files
+from ble_torch.text.files import StrPath
+from ble_torch.text.folders import find_files
 
 if TYPE_CHECKING:
     from torch import Tensor

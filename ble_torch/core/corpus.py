@@ -23,7 +23,8 @@ from ble_torch.messages import InputError, log
 from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.documents import Reader
-from ble_torch.text.files import StrPath, find_files
+from ble_torch.text.files import StrPath
+from ble_torch.text.folders import find_files
 from ble_torch.text.scanner import UNITS
 
 

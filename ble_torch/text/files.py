@@ -1,11 +1,10 @@
 """Opens users' files: compressed or not, in whatever encoding they were saved."""
 
-import glob
 import io
 import os
 import sys
 import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from lzma import LZMAError
 from pathlib import Path
@@ -29,19 +28,6 @@ def extension(path: StrPath) -> str:
     """The lower-case extension, under any compression: `.txt` for `a.TXT.gz`."""
     name = Path(Path(path).name.lower())
     return (name.with_suffix("") if name.suffix in COMPRESSED else name).suffix
-
-
-def find_files(inputs: Iterable[StrPath]) -> Iterator[tuple[Path, bool]]:
-    """Each file under some paths, folders or globs, and whether it was found in a folder."""
-    for name in (os.fspath(given) for given in inputs):
-        found = [name] if name == "-" or os.path.exists(name) else glob.glob(name, recursive=True)
-        if not found:
-            raise InputError(f"{name}: no such file or folder")
-        for path in map(Path, sorted(found)):
-            if path.is_dir():
-                yield from ((file, True) for file in sorted(path.rglob("*")) if file.is_file())
-            else:
-                yield path, False
 
 
 @contextmanager
