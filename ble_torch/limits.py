@@ -2,9 +2,12 @@
 
 import math
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
+
+from ble_torch.messages import InputError
 
 MEMBERSHIP, CGROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
 # Of control groups in version 2 and version 1: the limit, the usage, and its reclaimable part.
@@ -13,6 +16,14 @@ _MEMORY_FILES = (
     ("memory.limit_in_bytes", "memory.usage_in_bytes", "total_inactive_file total_active_file"),
 )
 _UNLIMITED = 1 << 60  # version 1 writes a larger number where version 2 writes "max"
+
+
+def size(text: str | float) -> int:
+    """A number of bytes or words, such as 500k, 20M or 8G."""
+    found = re.fullmatch(r"(\d+(?:\.\d+)?(?:e\+?\d+)?) ?([kmgt]?)i?b?", str(text).lower())
+    if not found or not float(found[1]):
+        raise InputError(f"'{text}' is not a size such as 20M or 8G")
+    return int(float(found[1]) * 1000 ** " kmgt".index(found[2] or " "))
 
 
 def cores() -> int:

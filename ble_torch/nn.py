@@ -1,6 +1,7 @@
 """Modules for your own PyTorch models."""
 
 from collections.abc import Iterable, Sequence
+from itertools import compress
 from typing import Any, Literal
 
 import torch
@@ -9,13 +10,14 @@ from torch.nn.functional import normalize
 
 from ble_torch.core import store
 from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.outputs import check_output
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.core.seeds import Seeds
 from ble_torch.core.vectors import Vectors
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import LEARNING_ROWS, Mapping, Projection
 from ble_torch.messages import log
-from ble_torch.ops.runtime import block_size
+from ble_torch.ops.runtime import block_size, plain_torch
 from ble_torch.ops.similarity import hubness, top_k
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import StrPath
@@ -59,6 +61,7 @@ class BilingualEmbedding(nn.Module):
     """Two `nn.Embedding`s, `source` and `target`, in which translations lie close."""
 
     target_hubness: Tensor
+    in_dictionary: Tensor  # whether the dictionary translated each source row
 
     def __init__(
         self, source: MappedEmbedding, target: MappedEmbedding, target_hubness: Tensor
@@ -66,8 +69,12 @@ class BilingualEmbedding(nn.Module):
         super().__init__()
         self.source, self.target = source, target
         self.register_buffer("target_hubness", target_hubness)
+        self.register_buffer(
+            "in_dictionary", torch.zeros_like(source.weight[:, 0], dtype=torch.bool)
+        )
 
     @classmethod
+    @plain_torch()
     def align(
         cls,
         x: Vectors,
@@ -93,6 +100,8 @@ class BilingualEmbedding(nn.Module):
                 MappedEmbedding(vectors.vocab, vectors.analyser, weight, projection, freeze)
             )
         model = cls(sides[0], sides[1], weight.new_zeros(len(z)))
+        given = x.vocab.ids(known.given_sources)
+        model.in_dictionary[torch.from_numpy(given[given >= 0]).to(weight.device)] = True
         model.refresh()
         return model
 
@@ -106,7 +115,7 @@ class BilingualEmbedding(nn.Module):
         x, z = (normalize(side.weight[:-1].float()) for side in (self.source, self.target))
         self.target_hubness.copy_(hubness(z, x[:LEARNING_ROWS]))
 
-    @torch.no_grad()
+    @plain_torch()
     def translate(self, terms: str | Iterable[str], top: int = 10, csls: bool = True) -> Ranking:
         """The nearest target terms. CSLS lowers the cosine of those that are near everything."""
         terms = [terms] if isinstance(terms, str) else list(dict.fromkeys(terms))
@@ -121,11 +130,12 @@ class BilingualEmbedding(nn.Module):
                     [Candidate(self.target.vocab.forms[i], s) for i, s in found if s > -torch.inf]
                 )
         reasons = {term: "has no vector" for term, row in zip(terms, rows) if not row}
-        return Ranking(
-            dict(zip(terms, rows)), (self.source.analyser, self.target.analyser), reasons
-        )
+        analysers = self.source.analyser, self.target.analyser
+        given = frozenset(compress(terms, self.in_dictionary[self.source.ids(terms)].tolist()))
+        return Ranking(dict(zip(terms, rows)), analysers, reasons, in_dictionary=given)
 
     def save(self, path: StrPath) -> None:
+        check_output(path, "model")
         analysers = [str(side.analyser) for side in (self.source, self.target)]
         with store.writing(path, "model", {"analysers": analysers}) as folder:
             self.source.vocab.save(folder, "source")
@@ -142,4 +152,11 @@ class BilingualEmbedding(nn.Module):
             sides.append(
                 MappedEmbedding(vocab, Analyser.parse(analyser), weight, projection, freeze)
             )
-        return cls(sides[0], sides[1], tensors["target_hubness"])
+        model = cls(sides[0], sides[1], tensors["target_hubness"])
+        model.load_state_dict(tensors)
+        return model
+
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+        """What 0.1.0 stored does not say which terms the dictionary held."""
+        state.setdefault(f"{prefix}in_dictionary", torch.zeros_like(self.in_dictionary))
+        super()._load_from_state_dict(state, prefix, *rest)

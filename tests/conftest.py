@@ -18,6 +18,7 @@ def isolated(tmp_path, tmp_path_factory, monkeypatch):
     """Each test works in a folder of its own, and leaves the logger as it was."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
     threads = torch.get_num_threads()
     yield
     torch.set_num_threads(threads)

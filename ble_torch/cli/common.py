@@ -3,17 +3,16 @@
 import functools
 import logging
 import os
-import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from ble_torch.limits import cores
+from ble_torch.limits import cores, size
 from ble_torch.messages import log
 
 if TYPE_CHECKING:
@@ -28,13 +27,8 @@ def options(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
     )
 
 
-def size(text: str | int) -> int:
-    """A number such as 500k, 20M or 8G."""
-    found = re.fullmatch(r"(\d+(?:\.\d+)?) ?([kmgt]?)i?b?", str(text).lower())
-    if not found or not float(found[1]):
-        raise ValueError(f"'{text}' is not a size such as 20M or 8G")
-    return int(float(found[1]) * 1000 ** " kmgt".index(found[2] or " "))
-
+# The type of each parameter that names something to read, so that no output can take its place.
+INPUT = click.Path(readable=False, allow_dash=True)
 
 output = click.option("-o", "--output", default="-", help="The extension picks the format.")
 folder_output = click.option("-o", "--output", required=True, metavar="FOLDER")
@@ -68,11 +62,25 @@ class Run:
     device: str | None
     threads: int | None
     seed: int
+    inputs: tuple[str, ...] = ()
 
     @property
     def writes(self) -> bool:
-        """Under torchrun, every rank computes and the first one writes."""
+        """Under torchrun, only the first rank writes."""
         return os.environ.get("RANK", "0") == "0"
+
+    def check_output(self, path: str, kind: str, lang: str | None = None) -> None:
+        """Call it first, so that an output that cannot be written costs no work."""
+        from ble_torch.core.outputs import check_output
+
+        if self.writes:
+            check_output(path, kind, self.inputs, lang)
+
+    def check_ranking_output(self, path: str, format: str | None = None) -> None:
+        from ble_torch.formats.output import RANKING_FORMATS, choose_format
+
+        choose_format(path, RANKING_FORMATS, format)
+        self.check_output(path, "ranking")
 
     def corpus(
         self, path: str, lang: str | None, cache: Path | None = None, **reading: Any
@@ -83,8 +91,12 @@ class Run:
         return cached_corpus(cache, path, lang, workers=self.threads, **reading)
 
 
-def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
-    """Add the shared options to a verb, which gets a `Run` as its first argument."""
+def computes(uses_torch: bool = True, shared: bool = False) -> Callable[[Command], Command]:
+    """Add the shared options to a verb, which gets a `Run` as its first argument.
+
+    Under torchrun, all ranks take part in a `shared` verb. From any other, all but the first leave
+    at once, since ranks that wait for it would time out.
+    """
 
     def decorate(command: Command) -> Command:
         @options(
@@ -119,14 +131,13 @@ def computes(uses_torch: bool = True) -> Callable[[Command], Command]:
             device: str | None, threads: int | None, seed: int, quiet: bool, **given: Any
         ) -> None:
             settings = {name: given.pop(name) for name in ("backend", "memory", "deterministic")}
-            context = Run(device, threads, seed)
+            parameters = click.get_current_context().command.params
+            inputs = _flattened([given[str(x.name)] for x in parameters if x.type is INPUT])
+            context = Run(device, threads, seed, tuple(inputs))
             show_messages(quiet or not context.writes)
-            with ExitStack() as stack:
-                if uses_torch:
-                    stack.enter_context(_torch(context, settings))
-                elif not context.writes:
-                    return
-                command(context, **given)
+            if shared or context.writes:
+                with _torch(context, settings, shared) if uses_torch else nullcontext():
+                    command(context, **given)
 
         return run
 
@@ -159,8 +170,17 @@ def cache_folder(cache: str | None, no_cache: bool) -> Path | None:
     return None
 
 
+def _flattened(value: Any) -> Iterator[str]:
+    """The paths in an option's value, which may be missing, repeated or a pair."""
+    if isinstance(value, str):
+        yield value
+    else:
+        for item in value or ():
+            yield from _flattened(item)
+
+
 @contextmanager
-def _torch(run: Run, settings: dict[str, Any]) -> Iterator[None]:
+def _torch(run: Run, settings: dict[str, Any], shared: bool) -> Iterator[None]:
     from datetime import timedelta
 
     import torch
@@ -173,13 +193,15 @@ def _torch(run: Run, settings: dict[str, Any]) -> Iterator[None]:
     device = runtime.pick_device(run.device)
     if run.threads or cores() < torch.get_num_threads():
         torch.set_num_threads(run.threads or cores())
-    if together := int(os.environ.get("WORLD_SIZE", 1)) > 1 and not dist.is_initialized():
+    distributed = shared and int(os.environ.get("WORLD_SIZE", 1)) > 1
+    if together := distributed and not dist.is_initialized():
         if device.type == "cuda":
             torch.cuda.set_device(device)
+        # A rank may wait for hours while another prepares text. If one dies, torchrun ends all.
         dist.init_process_group(
-            "nccl" if device.type == "cuda" else "gloo", timeout=timedelta(hours=2)
+            "nccl" if device.type == "cuda" else "gloo", timeout=timedelta(days=7)
         )
-    with runtime.settings(**settings):
+    with runtime.settings(**settings, distributed=distributed):
         yield
     if together:
         dist.barrier()

@@ -6,14 +6,14 @@ from typing import Any
 import click
 
 from ble_torch.cli import common
-from ble_torch.cli.common import Run, computes
+from ble_torch.cli.common import INPUT, Run, computes
 from ble_torch.messages import log
 
 FORMATS = ["txt", "html", "wet", "jsonl", "parquet", "conllu"]
 
 
 @click.command()
-@click.argument("inputs", nargs=-1, required=True, type=Path)
+@click.argument("inputs", nargs=-1, required=True, type=INPUT)
 @common.text_options
 @common.folder_output
 @click.option(
@@ -37,17 +37,21 @@ FORMATS = ["txt", "html", "wet", "jsonl", "parquet", "conllu"]
 )
 @click.option("--skip-damaged", is_flag=True, help="Count unreadable files, instead of stopping.")
 @computes(uses_torch=False)
-def prepare(run: Run, inputs: tuple[Path, ...], output: str, **options: Any) -> None:
+def prepare(run: Run, inputs: tuple[str, ...], output: str, **options: Any) -> None:
     """Turn files, folders, globs or standard input (-) into a stored corpus."""
     from ble_torch.core.corpus import Corpus
 
-    log.info(f"{output}: {Corpus.build(inputs, path=output, workers=run.threads, **options)}")
+    corpus = Corpus.build(map(Path, inputs), path=output, workers=run.threads, **options)
+    log.info(f"{output}: {corpus}")
 
 
 @click.command()
-@click.argument("general")
+@click.argument("general", type=INPUT)
 @click.option(
-    "--like", metavar="CORPUS", help="The specialised corpus. Without it, the sample is random."
+    "--like",
+    type=INPUT,
+    metavar="CORPUS",
+    help="The specialised corpus. Without it, the sample is random.",
 )
 @click.option(
     "--words",
@@ -71,17 +75,15 @@ def select(
     """Keep the part of a large corpus that is closest to a specialised one."""
     from ble_torch.core import selection
 
-    if run.writes:
-        crawl = run.corpus(general, lang, pretokenized=pretokenized)
-        own = (
-            run.corpus(like, crawl.lang, pretokenized=crawl.analyser.pretokenized) if like else None
-        )
-        chosen = selection.select(crawl, own, words, output, device=run.device, seed=run.seed)
-        log.info(f"{output}: {chosen}")
+    run.check_output(output, "corpus", lang)
+    crawl = run.corpus(general, lang, pretokenized=pretokenized)
+    own = run.corpus(like, crawl.lang, pretokenized=crawl.analyser.pretokenized) if like else None
+    chosen = selection.select(crawl, own, words, output, device=run.device, seed=run.seed)
+    log.info(f"{output}: {chosen}")
 
 
 @click.command()
-@click.argument("source")
+@click.argument("source", type=INPUT)
 @common.text_options
 @common.pos
 @click.option(
@@ -106,7 +108,7 @@ def select(
     "--limit", type=common.size, default="10M", metavar="N", help="Stop at this many closed sets."
 )
 @common.output
-@computes()
+@computes(shared=True)
 def mine(
     run: Run,
     source: str,
@@ -126,12 +128,14 @@ def mine(
     import torch
 
     from ble_torch.formats import itemsets
-    from ble_torch.formats.output import open_output
+    from ble_torch.formats.output import choose_format, open_output
     from ble_torch.mining.rules import association_rules
     from ble_torch.mining.transactions import as_count, transactions
     from ble_torch.ops import closed_itemsets, runtime
     from ble_torch.text.files import extension
 
+    choose_format(output, {".txt": "text"}, "text")
+    run.check_output(output, "file")
     device = runtime.pick_device(run.device)
     if extension(source) in (".dat", ".fimi"):
         names, *arrays = itemsets.read_transactions(source)

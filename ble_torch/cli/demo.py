@@ -25,14 +25,16 @@ def demo(run: Run, generated: bool, output: str | None) -> None:
     from ble_torch.evaluation.synthetic import Languages
     from ble_torch.methods.fusion.words import training_words
 
+    if output:
+        run.check_ranking_output(output)
     clock = [time.perf_counter()]
+    folder = None
     try:
         if not generated:
             log.info("fetching about 6 MB of Debian packages, unless they are cached")
-        folder = None if generated else debian.fetch(default_folder() / "demo")
+            folder = debian.fetch(default_folder() / "demo")
     except (InputError, OSError) as error:
         click.echo(f"No real text: {error}. Running on a generated pair of languages instead.")
-        folder = None
     clock.append(time.perf_counter())
     if folder:
         source, target = (ble.Corpus.build(folder / lang, lang) for lang in ("fr", "en"))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from ble_torch.cli import common
-from ble_torch.cli.common import Run, computes
+from ble_torch.cli.common import INPUT, Run, computes
 from ble_torch.messages import log
 
 if TYPE_CHECKING:
@@ -15,8 +15,9 @@ if TYPE_CHECKING:
     from ble_torch.core.task import Task
 
 Pair = tuple[str, str]
+EXPERIMENT_FILES = "results.md", "results.tex", "results.json", "precision.svg"
 task_options = common.options(
-    click.argument("corpora", nargs=2, metavar="SOURCE TARGET"),
+    click.argument("corpora", type=INPUT, nargs=2, metavar="SOURCE TARGET"),
     click.option(
         "--langs",
         nargs=2,
@@ -24,10 +25,15 @@ task_options = common.options(
         help="Such as fr en; prepared corpora know theirs.",
     ),
     click.option(
-        "--dictionary", multiple=True, metavar="FILE", help="In either direction; may be repeated."
+        "--dictionary",
+        type=INPUT,
+        multiple=True,
+        metavar="FILE",
+        help="In either direction; may be repeated.",
     ),
     click.option(
         "--general",
+        type=INPUT,
         nargs=2,
         multiple=True,
         metavar="SOURCE TARGET",
@@ -111,6 +117,7 @@ def open_task(
 @task_options
 @click.option(
     "--terms",
+    type=INPUT,
     metavar="FILE",
     help="One a line, or a table's first column.  [default: the domain's own]",
 )
@@ -123,7 +130,7 @@ def open_task(
     "--hold-out", is_flag=True, help="Remove the terms from the dictionary first, to evaluate."
 )
 @output_options
-@computes()
+@computes(shared=True)
 def extract(
     run: Run,
     terms: str | None,
@@ -142,11 +149,10 @@ def extract(
     cv+mr+ar; subword spelling encoder.
     """
     import ble_torch as ble
-    from ble_torch.formats.output import RANKING_FORMATS, choose_format
     from ble_torch.methods.presets import parse_method
 
     parse_method(method)
-    choose_format(output, RANKING_FORMATS, format)
+    run.check_ranking_output(output, format)
     asked = ble.read_terms(terms, inputs["langs"]) if terms else None
     task, generals = open_task(run, **inputs)
     ranking = ble.extract(
@@ -158,8 +164,8 @@ def extract(
 
 
 @click.command()
-@click.argument("rankings", nargs=-1, required=True)
-@click.option("--gold", required=True, metavar="FILE")
+@click.argument("rankings", type=INPUT, nargs=-1, required=True)
+@click.option("--gold", type=INPUT, required=True, metavar="FILE")
 @click.option("--json", "as_json", is_flag=True)
 @langs_option
 @computes(uses_torch=False)
@@ -188,6 +194,10 @@ def evaluate(
         )
         if row["non_cognates"]:
             click.echo(f"  MAP {row['non_cognate_map']:.1f} on {row['non_cognates']} non-cognates")
+        if given := row["in_dictionary"]:
+            click.echo(f"  MAP {row['in_dictionary_map']:.1f} on {given} terms in the dictionary")
+            if others := row["terms"] - given:
+                click.echo(f"  MAP {row['held_out_map']:.1f} on the other {others}")
         click.echo(f"  coverage {row['coverage']:.1f}% of {row['terms']} terms  {row['signature']}")
         if "p" in row:
             click.echo(f"  p = {row['p']:.2g} against {rankings[0]}")
@@ -195,7 +205,7 @@ def evaluate(
 
 @click.command()
 @task_options
-@click.option("--gold", required=True, metavar="FILE")
+@click.option("--gold", type=INPUT, required=True, metavar="FILE")
 @click.option(
     "--tables",
     default="1.2,1.3,1.4,2.2,2.3,variants,fusion",
@@ -205,7 +215,7 @@ def evaluate(
 @click.option(
     "-o", "--output", metavar="FOLDER", help="Also write Markdown, LaTeX, JSON and a plot here."
 )
-@computes()
+@computes(shared=True)
 def experiment(
     run: Run, gold: str, tables: str, wordnet: str, output: str | None, **inputs: Any
 ) -> None:
@@ -215,6 +225,10 @@ def experiment(
     from ble_torch.formats.output import open_output
     from ble_torch.formats.plot import precision_plot
 
+    if output:
+        run.check_output(output, "folder")
+        for name in EXPERIMENT_FILES if Path(output).exists() else ():
+            run.check_output(str(Path(output) / name), "ranking")
     lexicon = ble.read_lexicon(gold, inputs["langs"])
     task, generals = open_task(run, **inputs)
     results = ble.experiment(task, lexicon, generals, tables.split(","), wordnet)
@@ -222,26 +236,24 @@ def experiment(
         return
     click.echo(text := markdown(results))
     if output:
-        files = {
-            "results.md": text,
-            "results.tex": latex(results),
-            "results.json": as_json(results),
-        }
-        files |= {"precision.svg": precision_plot(curves(results))} if curves(results) else {}
+        plot = precision_plot(curves(results)) if curves(results) else None
         Path(output).mkdir(parents=True, exist_ok=True)
-        for name, content in files.items():
-            with open_output(Path(output) / name) as file:
-                file.write(content)
+        for name, content in zip(EXPERIMENT_FILES, (text, latex(results), as_json(results), plot)):
+            if content:
+                with open_output(Path(output) / name) as file:
+                    file.write(content)
 
 
 @click.command()
-@click.argument("ranking")
+@click.argument("ranking", type=INPUT)
 @output_options
-@click.option("--gold", metavar="FILE", help="Adds the precision curve to an HTML report.")
+@click.option(
+    "--gold", type=INPUT, metavar="FILE", help="Adds the precision curve to an HTML report."
+)
 @langs_option
 @computes(uses_torch=False)
 def export(
-    _: Run,
+    run: Run,
     ranking: str,
     output: str,
     format: str | None,
@@ -256,6 +268,7 @@ def export(
     """
     import ble_torch as ble
 
+    run.check_ranking_output(output, format)
     found = ble.read_ranking(ranking, langs)
     curve = ble.evaluate(found, ble.read_lexicon(gold, langs)).curve() if gold else []
     ble.write(found, output, format, curve=curve, min_confidence=min_confidence)

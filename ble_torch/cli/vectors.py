@@ -1,17 +1,18 @@
 """Verbs on word vectors: train, align and translate."""
 
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import click
 
 from ble_torch.cli import common
-from ble_torch.cli.common import Run, computes
+from ble_torch.cli.common import INPUT, Run, computes
 from ble_torch.messages import log
 
 
 @click.command()
-@click.argument("corpus")
+@click.argument("corpus", type=INPUT)
 @common.text_options
 @click.option("--model", type=click.Choice(["cbow", "skipgram"]), default="cbow")
 @click.option(
@@ -30,7 +31,7 @@ from ble_torch.messages import log
 @click.option("--subwords", is_flag=True, help="A word is the mean of itself and its pieces.")
 @click.option("--checkpoint", metavar="FOLDER", help="Save progress here, and resume from it.")
 @common.output
-@computes()
+@computes(shared=True)
 def train(
     run: Run, corpus: str, lang: str | None, pretokenized: bool, output: str, **options: Any
 ) -> None:
@@ -39,6 +40,11 @@ def train(
     from ble_torch.formats.output import VECTOR_FORMATS, choose_format, write
 
     choose_format(output, VECTOR_FORMATS)
+    run.check_output(output, "file")
+    if checkpoint := options["checkpoint"]:
+        if Path(checkpoint).resolve() == Path(output).resolve():
+            raise click.UsageError("--checkpoint and --output need a name each")
+        run.check_output(checkpoint, "checkpoint")
     vectors = word2vec(
         run.corpus(corpus, lang, pretokenized=pretokenized),
         device=run.device,
@@ -51,10 +57,11 @@ def train(
 
 
 @click.command()
-@click.argument("source")
-@click.argument("target")
+@click.argument("source", type=INPUT)
+@click.argument("target", type=INPUT)
 @click.option(
     "--dictionary",
+    type=INPUT,
     multiple=True,
     metavar="FILE",
     help="Without one, identical strings are the start.",
@@ -93,14 +100,13 @@ def align(
     **options: Any,
 ) -> None:
     """Map two vector files into one space, and save the model."""
-    from ble_torch.core import store
     from ble_torch.formats.lexicons import read_lexicon
     from ble_torch.formats.vectors import read_vectors
     from ble_torch.nn import BilingualEmbedding
     from ble_torch.ops.runtime import pick_device
     from ble_torch.text.analyser import Analyser
 
-    store.check_free(output)
+    run.check_output(output, "model")
     lexicons = [read_lexicon(path, langs) for path in dictionary]
     analysers = map(Analyser, langs) if langs else [Analyser(pretokenized=True)] * 2
     x, z = (
@@ -112,15 +118,16 @@ def align(
     model = BilingualEmbedding.align(
         x, z, lexicons, **{k: v for k, v in options.items() if v is not None}
     )
-    if run.writes:
-        model.save(output)
-        log.info(f"{output}: {len(x):,} source and {len(z):,} target terms")
+    model.save(output)
+    log.info(f"{output}: {len(x):,} source and {len(z):,} target terms")
 
 
 @click.command()
-@click.argument("model")
+@click.argument("model", type=INPUT)
 @click.argument("words", nargs=-1)
-@click.option("--terms", metavar="FILE", help="One term a line, or a table's first column.")
+@click.option(
+    "--terms", type=INPUT, metavar="FILE", help="One term a line, or a table's first column."
+)
 @click.option("--top", type=click.IntRange(1), default=10)
 @click.option("--csls/--cosine", default=True)
 @common.output
@@ -142,9 +149,7 @@ def translate(
 
     if not words and not terms:
         raise click.UsageError("give some words, or --terms")
+    run.check_ranking_output(output)
     asked = [*words, *(read_terms(terms) if terms else ())]
-    if run.writes:
-        write(
-            BilingualEmbedding.load(model).to(pick_device(run.device)).translate(asked, top, csls),
-            output,
-        )
+    loaded = BilingualEmbedding.load(model).to(pick_device(run.device))
+    write(loaded.translate(asked, top, csls), output)

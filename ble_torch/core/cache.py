@@ -4,7 +4,7 @@ import os
 import shutil
 import time
 from collections.abc import Callable
-from functools import cache
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +12,7 @@ from filelock import FileLock
 
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
+from ble_torch.core.keys import code_key
 from ble_torch.core.shards import describe
 from ble_torch.messages import log
 from ble_torch.ops import ranks
@@ -30,8 +31,8 @@ def default_folder() -> Path:
 
 def entry(folder: StrPath, fingerprint: str) -> Path:
     """Where a result belongs. Other code gives other results, so the name covers the code too."""
-    path = Path(folder) / f"entry-{store.fingerprint(fingerprint, _code())}"
-    if path.exists():
+    path = Path(folder) / f"entry-{store.fingerprint(fingerprint, code_key())}"
+    with suppress(OSError):  # it is new, or the folder is read-only
         os.utime(path)
     return path
 
@@ -43,8 +44,12 @@ def cached_corpus(
     if folder is None or store.exists(path):
         return Corpus.build(path, lang, workers=workers, **reading)
     home = entry(folder, store.fingerprint(describe(list(find_files([path]))), lang, reading))
-    with FileLock(Path(folder) / "preparing.lock"):  # other runs and ranks may want the same
-        return Corpus.build(path, lang, path=home, workers=workers, **reading)
+    try:
+        with FileLock(Path(folder) / "preparing.lock"):  # other runs and ranks may want the same
+            return Corpus.build(path, lang, path=home, workers=workers, **reading)
+    except OSError as error:
+        _go_on_without(folder, error)
+    return Corpus.build(path, lang, workers=workers, **reading)
 
 
 def cached_tensors(
@@ -63,14 +68,12 @@ def cached_tensors(
                 store.save_tensors(data, tensors)
             _trim(Path(folder))
         except OSError as error:
-            log.warning(f"{folder}: the cache cannot be written ({error})")
+            _go_on_without(folder, error)
     return tensors
 
 
-@cache
-def _code() -> str:
-    files = sorted(Path(__file__).parents[1].rglob("*.[pt][yo]*"))
-    return store.fingerprint([file.read_bytes() for file in files if file.suffix != ".pyc"])
+def _go_on_without(folder: StrPath, error: OSError) -> None:
+    log.warning(f"{folder}: the cache cannot be written ({error.strerror}); going on without it")
 
 
 def _trim(folder: Path) -> None:

@@ -17,6 +17,7 @@ import numpy as np
 
 from ble_torch.core import shards, store
 from ble_torch.core.merge import merge
+from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
 from ble_torch.limits import cores
 from ble_torch.messages import InputError, log
@@ -83,6 +84,8 @@ class Corpus:
         if lang is None and not pretokenized:
             raise InputError(f"{name}: raw text needs its language, such as --lang fr")
         analyser = Analyser(lang or "und", pretokenized)
+        if path:
+            check_output(path, "corpus", paths, analyser.lang)
         reader = Reader(analyser, **reading)
         files = list(find_files(paths))
         if dedupe is None:
@@ -211,7 +214,6 @@ def _paths_or_sentences(source: Any) -> tuple[list[Path], Iterator[str]]:
 def _workplace(path: StrPath | None) -> Iterator[tuple[Path, Path]]:
     """The corpus's folder, and one for shards that outlives a failure if it holds finished work."""
     target = Path(path or tempfile.mkdtemp(prefix="ble-corpus-")).resolve()
-    store.check_free(target)
     work = target.with_name(target.name + ".ble-partial")
     work.mkdir(parents=True, exist_ok=True)
     finished = False

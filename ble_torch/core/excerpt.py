@@ -37,6 +37,10 @@ class Excerpt:
         self.places = np.flatnonzero(self.form_terms[self.stream] >= 0)
         self.terms = self.form_terms[self.stream[self.places]]
 
+    @property
+    def fingerprint(self) -> str:
+        return self.corpus.fingerprint
+
     @cached_property
     def caseless(self) -> np.ndarray:
         """The stream [N], with one id for forms that differ only in case."""

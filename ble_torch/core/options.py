@@ -53,11 +53,16 @@ class Options:
         values = {option.name: changed(getattr(self, option.name)) for option in fields(self)}
         for option in fields(self):
             if option.name == name:
-                kind: Any = option.type if option.type in (int, float, bool) else str
-                try:
-                    values[name] = _TRUTH[text.lower()] if kind is bool else kind(text)
-                except (KeyError, ValueError):
-                    raise InputError(
-                        f"{name} must be of type {kind.__name__}, not '{text}'"
-                    ) from None
+                values[name] = _parse(name, text, option.type)
         return replace(self, **values)
+
+
+def _parse(name: str, text: str, kind: Any) -> Any:
+    """An option's value. Several are joined by +, since commas part the options."""
+    if get_origin(kind) is tuple:
+        return tuple(_parse(name, part, get_args(kind)[0]) for part in text.split("+"))
+    kind = kind if kind in (int, float, bool) else str
+    try:
+        return _TRUTH[text.lower()] if kind is bool else kind(text)
+    except (KeyError, ValueError):
+        raise InputError(f"{name} must be of type {kind.__name__}, not '{text}'") from None

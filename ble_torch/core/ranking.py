@@ -32,6 +32,7 @@ class Ranking(Mapping[str, list[Candidate]]):
     reasons: dict[str, str] = field(default_factory=dict)
     examples: dict[str, str] = field(default_factory=dict)  # a source sentence for each term
     about: dict[str, Any] = field(default_factory=dict)  # method, coverage, estimated accuracy
+    in_dictionary: frozenset[str] = frozenset()  # the terms that the method had translations of
 
     def __getitem__(self, term: str) -> list[Candidate]:
         """Any form of a term finds it."""

@@ -62,6 +62,11 @@ class Seeds:
     def fingerprint(self) -> str:
         return store.fingerprint(*map("\n".join, self.columns))
 
+    @property
+    def given_sources(self) -> set[str]:
+        """The source keys that the user's dictionary translates."""
+        return {source for source, target in self.keys if not (self.scarce and source == target)}
+
     def ids(self, source: Vocab, target: Vocab) -> np.ndarray:
         """The distinct pairs that both vocabularies know, as ids [P, 2], in rising order."""
         left, right = source.ids(self.columns[0]), target.ids(self.columns[1])

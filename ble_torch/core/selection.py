@@ -9,7 +9,9 @@ from torch import Tensor
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.merge import write_units
+from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
+from ble_torch.limits import size
 from ble_torch.messages import InputError, progress
 from ble_torch.ops import runtime
 from ble_torch.ops.sparse import offsets_of
@@ -23,7 +25,7 @@ PRIOR = 8  # words of average text added to each paragraph, so that short ones d
 def select(
     general: Corpus,
     like: Corpus | None,
-    words: int,
+    words: int | str,
     path: StrPath,
     *,
     device: str | torch.device | None = None,
@@ -34,8 +36,11 @@ def select(
 
     Without `like`, the sample is random. Memory does not grow with the corpus.
     """
+    words = size(words) if isinstance(words, str) else words
     if words < 1 or len(general.parts) > 1:
         raise InputError("selection takes one prepared corpus, and at least 1 word")
+    homes = [part.folder.parent for corpus in (general, like) if corpus for part in corpus.parts]
+    check_output(path, "corpus", homes, general.lang)
     device, vocab, part = runtime.pick_device(device), general.vocab, general.parts[0]
     if like:
         if like.analyser != general.analyser:
@@ -76,7 +81,7 @@ def select(
     counts = sum(np.bincount(tokens, minlength=len(vocab)) for tokens, _ in chosen())
     kept = {term: count for term, count in zip(vocab.terms, np.asarray(counts).tolist()) if count}
     new = Vocab.from_counts(kept, dict(zip(vocab.terms, vocab.forms)))
-    table, size = new.ids(vocab.terms).astype(np.int32), sum(kept.values())
+    table, total = new.ids(vocab.terms).astype(np.int32), sum(kept.values())
 
     def steps() -> Iterator[np.ndarray]:
         for tokens, places in chosen():
@@ -86,7 +91,7 @@ def select(
             marks = np.where(np.diff(paragraphs, append=-1), -4, -2)
             yield np.insert(table[tokens], ends + 1, marks)
 
-    tally = {"tokens:kept": size, "tokens:not selected": general.size - size}
+    tally = {"tokens:kept": total, "tokens:not selected": general.size - total}
     fingerprint = store.fingerprint(general.fingerprint, like and like.fingerprint, words, seed)
     meta = {"fingerprint": fingerprint, "analyser": str(general.analyser), "tally": tally}
     with store.writing(path, "corpus", meta) as folder:

@@ -1,5 +1,6 @@
 """Stored things: a folder whose `meta.json` names a format, a version and checked data files."""
 
+import errno
 import hashlib
 import json
 import os
@@ -21,6 +22,7 @@ if TYPE_CHECKING:
 
 VERSIONS = {"corpus": 1, "shard": 1, "checkpoint": 1, "model": 1, "cache": 1}
 META = "meta.json"
+MARK = ".ble-torch"  # in a data folder from its start, so that no user's folder is taken for one
 TENSORS = "tensors.safetensors"
 
 
@@ -31,43 +33,48 @@ def fingerprint(*parts: object) -> str:
 
 def exists(path: StrPath) -> bool:
     """Whether a folder is, or was on its way to be, one of ours."""
-    return any(Path(path).glob("ble-data-*")) if Path(path).is_dir() else False
+    return bool(_data_folders(Path(path)))
 
 
 def published(path: StrPath) -> bool:
     return (Path(path) / META).exists()
 
 
-def check_free(path: StrPath) -> None:
-    """Refuse to write over anything but an empty folder or one of ours."""
-    path = Path(path)
-    if path.exists() and not exists(path) and (path.is_file() or any(path.iterdir())):
-        raise InputError(f"{path}: exists and was not written by ble-torch; choose another name")
+def header(path: StrPath) -> dict[str, Any]:
+    """What a folder's `meta.json` says, unchecked; nothing if it is missing or unreadable."""
+    try:
+        found = json.loads((Path(path) / META).read_text())
+    except (OSError, ValueError):
+        return {}
+    return found if isinstance(found, dict) and str(found.get("format")) in VERSIONS else {}
 
 
 @contextmanager
 def writing(path: StrPath, kind: str, meta: dict[str, Any]) -> Iterator[Path]:
     """Yield a folder for data files, then publish them and `meta` in one atomic step.
 
-    What `path` held stays whole until then, whatever interrupts the work.
+    What `path` held stays whole until then, whatever interrupts the work. If the user chose the
+    path, `outputs.check_output` must have allowed it.
     """
     path = Path(path)
-    check_free(path)
-    new = not path.exists()
+    new, replaced = not path.exists(), _data_folders(path)
     data = path / f"ble-data-{secrets.token_hex(4)}"
-    data.mkdir(parents=True)
     try:
-        yield data
-        files = {file.name: _checksum(file, sync=True) for file in sorted(data.iterdir())}
-        header = {"format": kind, "version": VERSIONS[kind], "data": data.name, "files": files}
-        meta["content"] = fingerprint(files)
-        with replacing(path / META) as temporary:
-            text = json.dumps(header | meta | {"check": fingerprint(json.dumps(meta))}, indent=1)
-            temporary.write_text(text + "\n")
+        with _naming(path):
+            data.mkdir(parents=True)
+            (data / MARK).touch()
+            yield data
+            names = sorted(file.name for file in data.iterdir() if file.name != MARK)
+            files = {name: _checksum(data / name, sync=True) for name in names}
+            head = {"format": kind, "version": VERSIONS[kind], "data": data.name, "files": files}
+            meta["content"] = fingerprint(files)
+            with replacing(path / META) as temporary:
+                text = json.dumps(head | meta | {"check": fingerprint(json.dumps(meta))}, indent=1)
+                temporary.write_text(text + "\n")
     except BaseException:
         shutil.rmtree(path if new else data, ignore_errors=True)
         raise
-    for old in set(path.glob("ble-data-*")) - {data}:
+    for old in replaced:
         shutil.rmtree(old, ignore_errors=True)
 
 
@@ -112,14 +119,13 @@ def replacing(path: StrPath) -> Iterator[Path]:
         yield path
         return
     path = path.resolve()
-    if not path.parent.is_dir():
-        raise InputError(f"{path}: the folder does not exist")
     temporary = path.with_name(f".{secrets.token_hex(4)}.{path.name}")
     try:
-        yield temporary
-        with temporary.open("rb+") as file:
-            os.fsync(file.fileno())
-        temporary.replace(path)
+        with _naming(path):
+            yield temporary
+            with temporary.open("rb+") as file:
+                os.fsync(file.fileno())
+            temporary.replace(path)
     finally:
         temporary.unlink(missing_ok=True)
 
@@ -138,7 +144,7 @@ def save_tensors(folder: Path, tensors: "dict[str, Tensor]") -> None:
     try:
         save_file({name: x.contiguous().cpu() for name, x in tensors.items()}, folder / TENSORS)
     except SafetensorError as error:
-        raise OSError(f"{folder.parent}: {error}") from None
+        raise OSError(errno.EIO, str(error)) from None
 
 
 def load_tensors(folder: Path) -> "dict[str, Tensor]":
@@ -153,6 +159,24 @@ def write_lines(file: Path, lines: list[str]) -> None:
 
 def read_lines(file: Path) -> list[str]:
     return file.read_bytes().decode().split("\n")[:-1]
+
+
+def _data_folders(path: Path) -> list[Path]:
+    """The one that `meta.json` names, and any that a killed run left."""
+    found = [folder for folder in path.glob("ble-data-*") if folder.is_dir()]
+    named = header(path).get("data") if found else None
+    return [folder for folder in found if folder.name == named or (folder / MARK).exists()]
+
+
+@contextmanager
+def _naming(path: Path) -> Iterator[None]:
+    """A full disk is reported without a name, and other faults with that of a temporary file."""
+    try:
+        yield
+    except OSError as error:
+        if error.strerror and not isinstance(error, BrokenPipeError):
+            error.filename, error.filename2 = str(path), None
+        raise
 
 
 def _checksum(file: Path, sync: bool = False) -> str:

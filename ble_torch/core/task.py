@@ -1,18 +1,18 @@
 """All that a method may see."""
 
 import copy
-from collections.abc import Callable, Hashable, Iterable, Sequence
-from functools import partial, reduce
+from collections.abc import Callable, Iterable, Sequence
+from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ble_torch.core import store
 from ble_torch.core.cache import cached_tensors
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.excerpt import Excerpt
+from ble_torch.core.keys import call_key, digest
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.seeds import Seeds
 from ble_torch.core.vocab import Vocab
@@ -51,7 +51,7 @@ class Task:
         self.words = self.vocabs  # which stay, when a method adds phrases or rare terms to those
         if not all(self.vocabs):
             raise InputError(f"no term occurs {self.min_count} times or more; lower --min-count")
-        self._memo: dict[Hashable, Any] = {}
+        self._memo: dict[str, Any] = {}
 
         sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
         self.seeds = Seeds.fit(dictionary, *sides)
@@ -73,16 +73,19 @@ class Task:
 
     @property
     def fingerprint(self) -> str:
-        """A digest of the corpora, the dictionary and the threshold."""
-        texts = [corpus.fingerprint for corpus in (*self.corpora, *self.unions)]
-        return store.fingerprint(texts, self.seeds.fingerprint, self.min_count)
+        """A digest of every input."""
+        return digest({name: x for name, x in vars(self).items() if name not in ("cache", "_memo")})
+
+    @property
+    def unseeded(self) -> "Task":
+        """The task without its dictionary, for work that all folds can share."""
+        return self.but(seeds=None)
 
     def key(self, text: str, side: int = 0) -> str:
         return self.corpora[side].vocab.key(text, self.corpora[side].analyser)
 
     def excerpt(self, side: int) -> Excerpt:
-        corpus = self.corpora[side]
-        return self.once(("excerpt", corpus.fingerprint), lambda: Excerpt(corpus))
+        return self.once(_excerpt, self.corpora[side])
 
     def pairs(self, source: Vocab | None = None, target: Vocab | None = None) -> Tensor:
         """The dictionary as ids [P, 2] of two vocabularies: by default, the task's own."""
@@ -118,27 +121,26 @@ class Task:
         vars(task).update(changes)
         return task
 
-    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
-        """Compute something the first time that this task, or a copy of it, asks for `key`."""
+    def once(self, function: Callable[..., T], *arguments: object) -> T:
+        """`function(*arguments)`, computed the first time that this task or a copy asks for it.
+
+        The result is found again by what the arguments hold, so it must depend on nothing else.
+        """
+        key = call_key(function, *arguments)
         if key not in self._memo:
-            self._memo[key] = compute()
+            self._memo[key] = function(*arguments)
         return self._memo[key]
 
-    def both(self, name: str, compute: "Callable[[Task, int], T]") -> list[T]:
-        """`once` for each side, of something that depends on that side's terms alone."""
-        return [self.once((name, self.vocabs[s]), partial(compute, self, s)) for s in SIDES]
+    def stored(
+        self, function: Callable[..., dict[str, Tensor]], *arguments: object
+    ) -> dict[str, Tensor]:
+        """Like `once`, but kept in the cache folder too."""
+        key = call_key(function, *arguments)
+        if key not in self._memo:
+            tensors = cached_tensors(self.cache, key, lambda: function(*arguments))
+            self._memo[key] = {name: tensor.to(self.device) for name, tensor in tensors.items()}
+        return self._memo[key]
 
-    def stored(self, key: Hashable, compute: Callable[[], dict[str, Tensor]]) -> dict[str, Tensor]:
-        """Like `once`, but kept in the cache folder too. The key must name every input."""
 
-        def fetch() -> dict[str, Tensor]:
-            tensors = cached_tensors(
-                self.cache,
-                store.fingerprint(
-                    key, self.seed, self.device.type, runtime.current()._replace(memory=None)
-                ),
-                compute,
-            )
-            return {name: tensor.to(self.device) for name, tensor in tensors.items()}
-
-        return self.once(key, fetch)
+def _excerpt(corpus: Corpus) -> Excerpt:
+    return Excerpt(corpus)

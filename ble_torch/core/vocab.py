@@ -37,6 +37,10 @@ class Vocab:
     def index(self) -> dict[str, int]:
         return dict(zip(self.terms, range(len(self))))
 
+    @cached_property
+    def fingerprint(self) -> str:
+        return store.fingerprint("\n".join(self.terms + self.forms), self.counts.tolist())
+
     def __len__(self) -> int:
         return len(self.terms)
 

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -14,6 +14,7 @@ from torch import Tensor
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.options import Options, between
+from ble_torch.core.outputs import check_output
 from ble_torch.core.vectors import Vectors
 from ble_torch.embeddings.feed import Feed, Text
 from ble_torch.embeddings.huffman import huffman_paths
@@ -44,11 +45,11 @@ class Training(Options):
     epochs: int = between(15, 1)
     min_count: int = between(5, 1)
     rate: float = between(0.025, 1e-9)  # the first learning rate
-    step: int = between(0, 0)  # words learned from at once, outside the CPU kernel; 0 chooses
+    step: int = between(0, 0)  # the most words learned from at once; 0 chooses
 
 
 def word2vec(
-    corpus: Corpus,
+    corpus: Corpus | StrPath | Iterable[StrPath] | Iterable[Sequence[str]],
     *,
     subwords: bool | Pieces = False,
     device: str | torch.device | None = None,
@@ -60,13 +61,16 @@ def word2vec(
 ) -> Vectors:
     """Train vectors, with the options of `Training`.
 
+    Anything but a `Corpus` is taken as pretokenized text: sentences, or files of them.
     With `subwords`, a word is the mean of itself and its pieces, and unseen words have vectors
     too. A run resumes from its `checkpoint` folder, if an earlier one left it. `on_epoch`
     gets each epoch's number and mean loss.
     """
     training, device = Training(**options), runtime.pick_device(device)
+    if not isinstance(corpus, Corpus):
+        corpus = Corpus.build(corpus, pretokenized=True)
     deterministic = deterministic or runtime.current().deterministic
-    with runtime.settings(deterministic=deterministic), torch.no_grad():
+    with runtime.settings(deterministic=deterministic), runtime.plain_torch():
         trainer = Trainer(corpus, training, subwords, device, seed)
         trainer.run(checkpoint, on_epoch)
         return trainer.vectors()
@@ -243,7 +247,7 @@ class Trainer:
             store.save_tensors(folder, self._state())
 
     def _resume(self, path: StrPath) -> None:
-        store.check_free(path)
+        check_output(path, "checkpoint")
         if not store.published(path):
             return
         folder, meta = store.read(path, "checkpoint")

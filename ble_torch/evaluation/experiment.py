@@ -8,7 +8,6 @@ from typing import NamedTuple, get_args
 import torch
 from torch import Tensor
 
-from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.task import Task
@@ -105,18 +104,16 @@ def experiment(
 
 
 def _score(task: Task, method: str, gold: Lexicon) -> Scores:
-    def compute() -> dict[str, Tensor]:
-        found = evaluate(extract(task, gold.sources, method, DEPTH, explain=False), gold)
-        return {
-            name: torch.from_numpy(getattr(found, name))
-            for name in ("ranks", "answered", "cognate")
-        }
-
-    stored = task.stored(
-        ("scores", method, task.fingerprint, store.fingerprint(gold.pairs)), compute
-    )
+    stored = task.stored(_run, task, method, gold.pairs)
     arrays = {name: tensor.cpu().numpy() for name, tensor in stored.items()}
     return Scores(**arrays, signature=signature([corpus.analyser for corpus in task.corpora], gold))
+
+
+def _run(task: Task, method: str, pairs: list[tuple[str, str]]) -> dict[str, Tensor]:
+    gold = Lexicon(pairs)
+    found = evaluate(extract(task, gold.sources, method, DEPTH, explain=False), gold)
+    names = "ranks", "answered", "cognate", "in_dictionary"
+    return {name: torch.from_numpy(getattr(found, name)) for name in names}
 
 
 def _grids(generals: list[str], measures: dict[str, str]) -> Iterator[Grid]:

@@ -22,11 +22,12 @@ COGNATE = 0.6  # edit similarity from which a pair is a cognate
 
 @dataclass(frozen=True)
 class Scores:
-    """Per gold term: the rank of its first right translation (inf if none), and two flags."""
+    """Per gold term: the rank of its first right translation (inf if none), and three flags."""
 
     ranks: np.ndarray = field(repr=False)
     answered: np.ndarray = field(repr=False)
     cognate: np.ndarray = field(repr=False)
+    in_dictionary: np.ndarray = field(repr=False)  # whether the method was given its translation
     signature: str
 
     @property
@@ -40,7 +41,12 @@ class Scores:
 
     @property
     def non_cognate_map(self) -> float | None:
-        return None if self.cognate.all() else float(self.reciprocal[~self.cognate].mean())
+        return self._map_of(~self.cognate)
+
+    @property
+    def held_out_map(self) -> float | None:
+        """The MAP of the terms that the dictionary lacked, which is the one to report."""
+        return self._map_of(~self.in_dictionary)
 
     @property
     def coverage(self) -> float:
@@ -63,8 +69,14 @@ class Scores:
             "terms": len(self.ranks),
             "non_cognate_map": self.non_cognate_map,
             "non_cognates": int((~self.cognate).sum()),
+            "in_dictionary": int(self.in_dictionary.sum()),
+            "in_dictionary_map": self._map_of(self.in_dictionary),
+            "held_out_map": self.held_out_map,
             "signature": self.signature,
         }
+
+    def _map_of(self, chosen: np.ndarray) -> float | None:
+        return float(self.reciprocal[chosen].mean()) if chosen.any() else None
 
     def __repr__(self) -> str:
         first, coverage = self.precision(1), self.coverage
@@ -84,19 +96,28 @@ def evaluate(ranking: Ranking, gold: Lexicon) -> Scores:
     for source, target in gold:
         translations[asked.get(source.lower(), source.lower())].append(target)
     key = cache(lambda text: fold(ranking.analysers[1].term(text)))
-    rows = []
+    given, rows = set(map(ranking.analysers[0].term, ranking.in_dictionary)), []
     for source, targets in translations.items():
         candidates, right = ranking.get(source, []), set(map(key, targets))
         hits = [key(candidate.target) in right for candidate in candidates]
         rows.append((_rank(candidates, hits), bool(candidates), _is_cognate(source, targets)))
     ranks, answered, cognate = map(np.array, zip(*rows))
-    return Scores(ranks, answered, cognate, signature(ranking.analysers, gold))
+    in_dictionary = np.array([ranking.analysers[0].term(term) in given for term in translations])
+    if count := int(in_dictionary.sum()):
+        log.warning(
+            f"the dictionary held {count:,} of the {len(ranks):,} gold terms, which flatters the "
+            "scores; to evaluate a method, extract with --hold-out"
+        )
+    return Scores(
+        ranks, answered, cognate, in_dictionary, signature(ranking.analysers, gold, count)
+    )
 
 
-def signature(analysers: Iterable[Analyser], gold: Lexicon) -> str:
+def signature(analysers: Iterable[Analyser], gold: Lexicon, in_dictionary: int = 0) -> str:
     """Scores with the same signature can be compared."""
     languages = "-".join(map(str, analysers))
-    return f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}"
+    given = f"|in-dictionary:{in_dictionary}" * bool(in_dictionary)
+    return f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}{given}"
 
 
 def _rank(candidates: list[Candidate], hits: list[bool]) -> float:

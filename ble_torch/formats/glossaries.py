@@ -1,15 +1,20 @@
 """Glossaries for translation tools: the pairs of a ranking that can be relied on."""
 
+import csv
+import io
+
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.formats import tbx
 from ble_torch.formats.rankings import one_line
+from ble_torch.formats.tables import as_text
 from ble_torch.messages import InputError, log
 
 FORMATS = ("tbx", "omegat", "deepl")
 MIN_CONFIDENCE = 0.8
 
 
-def glossary(ranking: Ranking, kind: str, min_confidence: float = MIN_CONFIDENCE) -> str:
+def glossary(ranking: Ranking, kind: str, min_confidence: float, comma: bool) -> str:
+    """The text of a glossary. DeepL takes tabs between the terms, or CSV if `comma`."""
     pairs = _reliable(ranking, min_confidence)
     entries = [(one_line(source), one_line(found.target), _note(found)) for source, found in pairs]
     if kind == "tbx":
@@ -18,6 +23,11 @@ def glossary(ranking: Ranking, kind: str, min_confidence: float = MIN_CONFIDENCE
         firsts: dict[str, str] = {}
         for source, target, _ in entries:
             firsts.setdefault(source, target)
+        if comma:
+            csv.writer(text := io.StringIO()).writerows(
+                map(as_text, pair) for pair in firsts.items()
+            )
+            return text.getvalue()
         return "".join(f"{source}\t{target}\n" for source, target in firsts.items())
     return "".join("\t".join(entry) + "\n" for entry in entries)
 

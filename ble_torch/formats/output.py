@@ -1,17 +1,20 @@
 """Writes a result in the format that its file name asks for, whole or not at all."""
 
+import io
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
+from ble_torch.core import edits
 from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.outputs import check_output
 from ble_torch.core.ranking import Ranking
 from ble_torch.core.store import replacing
 from ble_torch.formats import glossaries, rankings
 from ble_torch.messages import InputError
-from ble_torch.text.files import StrPath, extension
+from ble_torch.text.files import COMPRESSED, StrPath, extension
 
 if TYPE_CHECKING:
     from ble_torch.core.vectors import Vectors
@@ -19,23 +22,25 @@ if TYPE_CHECKING:
 RANKING_FORMATS = {
     **{f".{kind}": kind for kind in ("tsv", "csv", "jsonl", "xlsx", "html", "tbx")},
     **dict.fromkeys((".txt", ".utf8", ".tab"), "omegat"),
-    ".deepl": "deepl",
+    **dict.fromkeys((".deepl.tsv", ".deepl.csv", ".deepl.txt", ".deepl"), "deepl"),
 }
 VECTOR_FORMATS = {".vec": "vec", ".txt": "vec", ".bin": "bin", ".glove": "glove"}
+# Programs open a file by these extensions, so one must never hold another format.
+BINDING = (".csv", ".jsonl", ".xlsx", ".html", ".tbx", ".xls", ".ods", ".docx", ".pdf", ".zip")
 
 
 def choose_format(path: StrPath, formats: dict[str, str], named: str | None = None) -> str:
-    """The format for an output. Call it before long work, since it also checks the folder."""
+    """The format for an output: the named one, or else that of its extension."""
     if str(path) == "-":
         return named or next(iter(formats.values()))
-    if Path(path).is_dir() or not Path(path).resolve().parent.is_dir():
-        raise InputError(
-            f"{path}: {'is a folder' if Path(path).is_dir() else 'the folder does not exist'}"
-        )
-    kind = named or formats.get(".deepl" if ".deepl." in Path(path).name else extension(path))
-    if kind is None or kind not in formats.values():
+    ending = extension(path)
+    for_deepl = Path(path).name.lower().rpartition(ending or ".")[0].endswith(".deepl")
+    own = formats.get(".deepl" * for_deepl + ending)
+    if (named or own) not in formats.values():
         raise InputError(f"{path}: the extension must be one of {', '.join(formats)}")
-    return kind
+    if named and ending in BINDING and named not in (own, formats.get(f".deepl{ending}")):
+        raise InputError(f"{path}: the name says {ending[1:]}, but the format is {named}")
+    return named or own or ""
 
 
 @contextmanager
@@ -46,9 +51,12 @@ def open_output(path: StrPath, mode: str = "w") -> Iterator[IO[Any]]:
     if str(path) == "-":
         yield sys.stdout.buffer if "b" in mode else sys.stdout
         return
-    text: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
-    with replacing(path) as temporary, xopen(temporary, mode, threads=0, **text) as file:  # type: ignore[call-overload]
+    options: dict[str, Any] = {} if "b" in mode else {"encoding": "utf-8", "newline": ""}
+    if (ending := Path(path).suffix.lower()) in COMPRESSED:
+        options["format"] = ending[1:]
+    with replacing(path) as temporary, xopen(temporary, mode, threads=0, **options) as file:  # type: ignore[call-overload]
         yield file
+    edits.note_written(Path(path))
 
 
 def write(
@@ -62,8 +70,10 @@ def write(
     """Write a ranking, vectors or a lexicon. The extension picks the format, unless one is named.
 
     `curve` (precision at 1, 2, ...) is drawn in an HTML report; `min_confidence` selects the
-    pairs of a glossary.
+    pairs of a glossary. A ranking is not written over a file that someone has edited.
     """
+    # Someone may have edited the file during the work, so this is asked again.
+    check_output(path, "ranking" if isinstance(result, Ranking) else "file")
     if isinstance(result, Lexicon):
         choose_format(path, {".tsv": "tsv"}, format)
         with open_output(path) as file:
@@ -89,6 +99,10 @@ def _write_ranking(
 
             file.write(report(ranking, curve))
         elif kind in glossaries.FORMATS:
-            file.write(glossaries.glossary(ranking, kind, min_confidence))
+            comma = extension(path) == ".csv"
+            file.write(glossaries.glossary(ranking, kind, min_confidence, comma))
+        elif kind == "xlsx":  # a zip archive is written out of order, which compression forbids
+            rankings.WRITERS[kind](ranking, archive := io.BytesIO())
+            file.write(archive.getvalue())
         else:
             rankings.WRITERS[kind](ranking, file)

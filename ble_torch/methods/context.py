@@ -5,6 +5,7 @@ from typing import Literal
 
 import torch
 
+from ble_torch.core.corpus import Corpus
 from ble_torch.core.counts import count_windows
 from ble_torch.core.options import between
 from ble_torch.core.task import SIDES, Task
@@ -39,17 +40,23 @@ class ContextVectors(Method):
     def weights(self, task: Task, side: int) -> tuple[Vocab, Sparse]:
         """The context words, and their weights [terms, context words] for a side's terms."""
         corpus = (task.unions if self.corpus == "selective" else task.corpora)[side]
-        terms = task.vocabs[side]
+        options = self.window, self.measure, self.clip, task.device
+        return task.once(_weights, corpus, task.vocabs[side], task.min_count, *options)
 
-        def compute() -> tuple[Vocab, Sparse]:
-            contexts = terms.followed_by(corpus.vocab.cut(task.min_count))
-            contexts = Vocab(contexts.terms, corpus.vocab.counts_of(contexts.terms), contexts.forms)
-            counts = count_windows(corpus, contexts, self.window, task.device, len(terms))
-            weights = association(counts, self.measure)
-            return contexts, weights.where(weights.values > 0) if self.clip else weights
 
-        key = "contexts", corpus.fingerprint, terms, self.window, self.measure, self.clip
-        return task.once(key, compute)
+def _weights(
+    corpus: Corpus,
+    terms: Vocab,
+    min_count: int,
+    window: int,
+    measure: str,
+    clip: bool,
+    device: torch.device,
+) -> tuple[Vocab, Sparse]:
+    contexts = terms.followed_by(corpus.vocab.cut(min_count))
+    contexts = Vocab(contexts.terms, corpus.vocab.counts_of(contexts.terms), contexts.forms)
+    weights = association(count_windows(corpus, contexts, window, device, len(terms)), measure)
+    return contexts, weights.where(weights.values > 0) if clip else weights
 
 
 def translation_matrix(task: Task, source: Vocab, target: Vocab, shared: bool = True) -> Sparse:

@@ -25,24 +25,20 @@ class Encoder(Method):
         return task.asking(keys)
 
     def fit(self, task: Task) -> Scorer:
-        x, z = (self._vectors(tuple(vocab.forms), task) for vocab in task.vocabs)
-        return task.once((self, *task.vocabs), lambda: dense_scorer(x, z, csls=True))
+        x, z = (task.stored(self._encode, v.forms, task.device)["vectors"] for v in task.vocabs)
+        return task.once(dense_scorer, x, z, True)
 
-    def _vectors(self, forms: tuple[str, ...], task: Task) -> Tensor:
-        @torch.no_grad()
-        def encode() -> dict[str, Tensor]:
-            tokenizer, model = _load(self.model, task.device)
-            order = torch.tensor(list(map(len, tokenizer(list(forms))["input_ids"]))).argsort()
-            means = []
-            for block in progress("encoding", order.split(256)):  # of like length, to pad little
-                texts = [forms[i] for i in block]
-                batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
-                states = model(**batch.to(task.device)).last_hidden_state
-                means.append((states * batch["attention_mask"][..., None]).sum(1))
-            vectors = normalize(torch.cat(means).float())[order.argsort().to(task.device)]
-            return {"vectors": normalize(vectors - vectors.mean(0))}
-
-        return task.stored((self, forms), encode)["vectors"]
+    def _encode(self, forms: list[str], device: torch.device) -> dict[str, Tensor]:
+        tokenizer, model = _load(self.model, device)
+        order = torch.tensor(list(map(len, tokenizer(forms)["input_ids"]))).argsort()
+        means = []
+        for block in progress("encoding", order.split(256)):  # of like length, to pad little
+            texts = [forms[i] for i in block]
+            batch = tokenizer(texts, padding=True, truncation=True, return_tensors="pt")
+            states = model(**batch.to(device)).last_hidden_state
+            means.append((states * batch["attention_mask"][..., None]).sum(1))
+        vectors = normalize(torch.cat(means).float())[order.argsort().to(device)]
+        return {"vectors": normalize(vectors - vectors.mean(0))}
 
 
 @cache
@@ -50,6 +46,6 @@ def _load(name: str, device: torch.device) -> tuple[Any, Any]:
     library = optional("transformers", "encoder", "the encoder")
     try:
         tokenizer = library.AutoTokenizer.from_pretrained(name)
-        return tokenizer, library.AutoModel.from_pretrained(name).to(device)
+        return tokenizer, library.AutoModel.from_pretrained(name).to(device).requires_grad_(False)
     except (OSError, ValueError) as error:
         raise InputError(f"{name}: cannot load this model ({str(error).splitlines()[0]})") from None

@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
-import torch
 
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.core.task import Task
@@ -17,11 +16,12 @@ from ble_torch.methods.fusion.ranker import listed
 from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.presets import parse_method
 from ble_torch.mining.terms import choose_terms
+from ble_torch.ops.runtime import plain_torch
 
 ESTIMATE_WORDS = 300
 
 
-@torch.no_grad()
+@plain_torch()
 def extract(
     task: Task,
     terms: Iterable[str] | None = None,
@@ -78,8 +78,14 @@ def extract(
     reasons = {
         term: _reason(scoped, keys[term], method) for term, row in candidates.items() if not row
     }
+    given = task.seeds.given_sources
     return Ranking(
-        candidates, (task.corpora[0].analyser, task.corpora[1].analyser), reasons, examples, about
+        candidates,
+        analysers=(task.corpora[0].analyser, task.corpora[1].analyser),
+        reasons=reasons,
+        examples=examples,
+        about=about,
+        in_dictionary=frozenset(term for term, key in keys.items() if key in given),
     )
 
 

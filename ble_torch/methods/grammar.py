@@ -11,7 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ble_torch.core.task import Task
+from ble_torch.core.excerpt import Excerpt
+from ble_torch.core.task import SIDES, Task
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import Mapping
 from ble_torch.methods.base import Method, Scorer
@@ -25,14 +26,13 @@ ENDINGS = 64
 @dataclass(frozen=True)
 class Grammar(Method):
     def fit(self, task: Task) -> Scorer:
-        x, z = task.both("grammar", _profiles)
+        x, z = (task.once(_profiles, task.excerpt(s), task.vocabs[s], task.device) for s in SIDES)
         to_x, to_z = Mapping("whitened").fit(x, z, task.pairs())
         return dense_scorer(normalize(to_x(x)), normalize(to_z(z)))
 
 
-def _profiles(task: Task, side: int) -> Tensor:
+def _profiles(excerpt: Excerpt, vocab: Vocab, device: torch.device) -> Tensor:
     """[terms, features]"""
-    excerpt, vocab = task.excerpt(side), task.vocabs[side]
     stream, folded = excerpt.caseless, list(map(fold, excerpt.forms))
     counts = np.bincount(stream, minlength=len(folded))
     if not excerpt.corpus.analyser.pretokenized and closed_class(excerpt.corpus.lang):
@@ -45,7 +45,7 @@ def _profiles(task: Task, side: int) -> Tensor:
 
     def shares(values: np.ndarray, width: int) -> Tensor:
         table = np.bincount(terms * width + values, minlength=len(vocab) * width)
-        return normalize(task.tensor(table.reshape(-1, width)).float().sqrt())
+        return normalize(torch.from_numpy(table.reshape(-1, width)).to(device).float().sqrt())
 
     # How it is written: in lower case or not, and as its key or inflected.
     keys = np.array(
@@ -62,7 +62,5 @@ def _profiles(task: Task, side: int) -> Tensor:
         ids = Vocab.from_terms([ending for ending, _ in Counter(endings).most_common(ENDINGS)]).ids(
             endings
         )
-        blocks.append(
-            0.4 * (task.tensor(ids)[:, None] == torch.arange(ENDINGS, device=task.device))
-        )
+        blocks.append(0.4 * torch.from_numpy(ids[:, None] == np.arange(ENDINGS)).to(device))
     return torch.cat(blocks, 1)

@@ -6,8 +6,10 @@ from typing import Literal
 import torch
 from torch import Tensor
 
+from ble_torch.core.corpus import Corpus
 from ble_torch.core.options import between
 from ble_torch.core.task import SIDES, Task
+from ble_torch.core.vocab import Vocab
 from ble_torch.methods.base import NONE, Method, Scorer
 from ble_torch.methods.context import compare, translation_matrix
 from ble_torch.mining.rules import association_rules, meta_rules
@@ -52,16 +54,16 @@ class MetaRules(Method):
     def weights(self, task: Task, side: int) -> Sparse:
         """[premises, words]"""
         thresholds = replace(self, semantic="none", divide=True, wordnet="")
-        return task.once((thresholds, task.vocabs[side]), lambda: self.mine(task, side))
+        return task.once(thresholds.mine, task.corpora[side], task.vocabs[side], task.device)
 
-    def mine(self, task: Task, side: int) -> Sparse:
-        return meta_rules(*self.thresholds(task, side, chosen=1), self.min_confidence)
+    def mine(self, corpus: Corpus, vocab: Vocab, device: torch.device) -> Sparse:
+        found = transactions(corpus, vocab, self.unit, device)
+        return meta_rules(found, *self.supports(found, chosen=1), self.min_confidence)
 
-    def thresholds(self, task: Task, side: int, chosen: int) -> tuple[Sparse, int, int]:
-        """The transactions, and the least and the greatest support as counts."""
-        found = transactions(task.corpora[side], task.vocabs[side], self.unit, task.device)
+    def supports(self, found: Sparse, chosen: int) -> tuple[int, int]:
+        """The least and the greatest support among some transactions, as counts."""
         most = as_count(self.max_support, len(found), upper=True) or len(found)
-        return found, as_count(self.min_support, len(found)) or chosen, most
+        return as_count(self.min_support, len(found)) or chosen, most
 
     def _semantic(self, task: Task, x: Sparse, z: Sparse) -> Scorer:
         """The best WordNet similarity between a word of each conclusion."""
@@ -75,9 +77,7 @@ class MetaRules(Method):
             12 * len(given) * len(vocab), task.device, "semantic similarity", "raise --min-count"
         )
         options = self.semantic, task.corpora[1].vocab, task.device, self.wordnet
-        words = task.once(
-            (vocab, task.seeds, *options), lambda: word_similarity(vocab.terms, *options, given)
-        )
+        words = task.once(word_similarity, vocab.terms, *options, given)
         words = 1 - 1 / (1 + words) if self.semantic == "jcn" else words  # which is unbounded
         blocks = words.split(max(64, block_size(task.device, 4 * len(vocab), cpu_bytes=1 << 22)))
         nearest = torch.cat([row_maxima(z, block.T).T for block in blocks])
@@ -101,8 +101,9 @@ class Rules(MetaRules):
     min_confidence: float = between(0.0, 0, 1)
     divide: bool = False
 
-    def mine(self, task: Task, side: int) -> Sparse:
-        found, least, most = self.thresholds(task, side, chosen=2)
+    def mine(self, corpus: Corpus, vocab: Vocab, device: torch.device) -> Sparse:
+        found = transactions(corpus, vocab, self.unit, device)
+        least, most = self.supports(found, chosen=2)
         if self.min_support:
             closed = closed_itemsets(found.columns, found.offsets, least)
         else:
@@ -111,7 +112,7 @@ class Rules(MetaRules):
         pairs = Sparse.from_entries(pairs.rows, pairs.columns, pairs.values, pairs.shape)
         keys, total = pairs.rows * pairs.width + pairs.columns, torch.zeros_like(pairs.values)
         for rules in association_rules(closed, self.min_confidence, most, max_premise=1):
-            for run in slices(closed.offsets.diff()[rules.sets], block_size(task.device, 64)):
+            for run in slices(closed.offsets.diff()[rules.sets], block_size(device, 64)):
                 sets, premises = closed[rules.sets[run]], rules.premises[run, 0].long()
                 rows = Sparse(sets.offsets, sets.items, sets.items, pairs.width)
                 rows = rows.where(rows.columns != premises[rows.rows])

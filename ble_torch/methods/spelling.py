@@ -13,6 +13,7 @@ from torch import Tensor
 
 from ble_torch.core.seeds import Pair
 from ble_torch.core.task import Task
+from ble_torch.core.vocab import Vocab
 from ble_torch.methods.base import NONE, Method, Scorer
 from ble_torch.text.analyser import unaccented
 
@@ -38,13 +39,13 @@ class Spelling(Method):
 
     def spellings(self, task: Task) -> tuple[list[str], list[str]]:
         """Both sides' terms, as they are compared."""
-        sources, targets = task.both("plain", lambda t, s: list(map(unaccented, t.vocabs[s].terms)))
+        sources, targets = (task.once(_unaccented, vocab) for vocab in task.vocabs)
         if self.learn:
             # Without the corpus's own words, every fold of a task learns the same rules.
             keys = [pair for pair in task.seeds.keys if pair[0] not in task.vocabs[0]]
             keys = keys if len(keys) > SAMPLE else task.seeds.keys
-            sample = tuple(keys[:: len(keys) // SAMPLE + 1])
-            respell = task.once(("respelling", sample), lambda: learn_respelling(list(sample)))
+            sample = keys[:: len(keys) // SAMPLE + 1]
+            respell = task.once(learn_respelling, [a for a, _ in sample], [b for _, b in sample])
             sources = list(map(respell, sources))
         return sources, targets
 
@@ -55,8 +56,8 @@ def edit_similarities(sources: list[str], targets: list[str]) -> np.ndarray:
     return process.cdist(sources, targets, scorer=scorer, dtype=np.float32, workers=workers)
 
 
-def learn_respelling(pairs: list[Pair]) -> Callable[[str], str]:
-    pairs = [(unaccented(a), unaccented(b)) for a, b in pairs if " " not in a + b]
+def learn_respelling(sources: list[str], targets: list[str]) -> Callable[[str], str]:
+    pairs = [(unaccented(a), unaccented(b)) for a, b in zip(sources, targets) if " " not in a + b]
     letters = _letters(pairs)
     changes: dict[str, Counter[str]] = defaultdict(Counter)
     for a, b in _cognates([(a.translate(letters), b) for a, b in pairs]):
@@ -77,6 +78,10 @@ def learn_respelling(pairs: list[Pair]) -> Callable[[str], str]:
         return word
 
     return respell
+
+
+def _unaccented(vocab: Vocab) -> list[str]:
+    return list(map(unaccented, vocab.terms))
 
 
 def _cognates(pairs: list[Pair]) -> list[Pair]:

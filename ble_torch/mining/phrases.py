@@ -24,17 +24,17 @@ class Phrases(NamedTuple):
 
 
 def find_phrases(task: Task, side: int) -> Phrases:
-    key = "phrases", task.corpora[side].fingerprint
-    return task.once(key, lambda: _find(task, task.excerpt(side), max(2, task.min_count)))
+    return task.once(_find, task.excerpt(side), max(2, task.min_count), task.device)
 
 
-def _find(task: Task, excerpt: Excerpt, min_count: int) -> Phrases:
-    vocab, terms = excerpt.corpus.vocab, task.tensor(excerpt.terms)
+def _find(excerpt: Excerpt, min_count: int, device: torch.device) -> Phrases:
+    arrays = excerpt.terms, _joined(excerpt), excerpt.caseless, excerpt.places
+    terms, joined, stream, places = (torch.from_numpy(array).to(device) for array in arrays)
+    vocab = excerpt.corpus.vocab
     usable = terms < len(vocab.cut(min_count))
-    linked = task.tensor(_joined(excerpt)) & usable[:-1] & usable[1:] & (terms[:-1] != terms[1:])
+    linked = joined & usable[:-1] & usable[1:] & (terms[:-1] != terms[1:])
     linked = torch.nn.functional.pad(linked, (0, LONGEST))
-    stream, places = task.tensor(excerpt.caseless), task.tensor(excerpt.places)
-    starts, ids = torch.arange(len(terms), device=task.device), terms
+    starts, ids = torch.arange(len(terms), device=device), terms
     names: list[str] = []
     forms: list[str] = []
     uses = [(terms[:0], terms[:0])]

@@ -1,16 +1,21 @@
-"""Sharing work among the processes of `torch.distributed`. Alone, each call changes nothing."""
+"""Sharing work among the processes of `torch.distributed`, under `settings(distributed=True)`.
+
+Otherwise each call changes nothing: a caller's own ranks may well be doing different things.
+"""
 
 from typing import Any, TypeVar
 
 import torch.distributed as dist
 from torch import Tensor
 
+from ble_torch.ops import runtime
+
 T = TypeVar("T")
 
 
 def share() -> tuple[int, int]:
     """This process's rank, and the number of ranks."""
-    if dist.is_available() and dist.is_initialized():
+    if runtime.current().distributed and dist.is_available() and dist.is_initialized():
         return dist.get_rank(), dist.get_world_size()
     return 0, 1
 

@@ -1,13 +1,13 @@
-"""Where and how operations run: the device, the backend, the memory budget and the rank."""
+"""Where and how operations run: the device, the backend, the memory budget and torch's modes."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
 
-from ble_torch.limits import free_memory
+from ble_torch.limits import free_memory, size
 from ble_torch.messages import InputError
 
 DETERMINISTIC_BUDGET = 1 << 31  # from which blocks are then sized, unless a budget is set
@@ -17,6 +17,7 @@ class Settings(NamedTuple):
     backend: str = "auto"  # `torch` uses no fused kernel
     memory: int | None = None  # bytes; by default, most of what the device has free
     deterministic: bool = False  # run slower, to get the same bytes from the same seed
+    distributed: bool = False  # share the work among the ranks of `torch.distributed`
 
 
 _settings = ContextVar("settings", default=Settings())  # noqa: B039  # immutable
@@ -24,9 +25,16 @@ current = _settings.get
 
 
 @contextmanager
-def settings(**changes: Any) -> Iterator[None]:
-    """Within the block, run with other `Settings`."""
-    new = current()._replace(**changes)
+def settings(
+    *,
+    backend: str | None = None,
+    memory: float | str | None = None,
+    deterministic: bool | None = None,
+    distributed: bool | None = None,
+) -> Iterator[None]:
+    """Within the block, run with other `Settings`. `memory` is bytes, or a size such as "2G"."""
+    given = Settings._fields, (backend, memory and size(memory), deterministic, distributed)
+    new = current()._replace(**{name: x for name, x in zip(*given) if x is not None})  # type: ignore[arg-type]
     if new.backend not in ("auto", "torch"):
         raise InputError(f"the backend is auto or torch, not '{new.backend}'")
     token = _settings.set(new)
@@ -34,6 +42,21 @@ def settings(**changes: Any) -> Iterator[None]:
         yield
     finally:
         _settings.reset(token)
+
+
+@contextmanager
+def plain_torch() -> Iterator[None]:
+    """Within the block, the caller's gradient, inference and autocast modes are off.
+
+    Parts of the work need gradients, and all of it needs its own precision.
+    """
+    with (
+        torch.inference_mode(False),
+        torch.no_grad(),
+        torch.autocast("cpu", enabled=False),
+        torch.autocast("cuda", enabled=False),
+    ):
+        yield
 
 
 def pick_device(name: str | torch.device | None = None) -> torch.device:
@@ -74,12 +97,12 @@ def block_size(device: torch.device, bytes_each: int, cpu_bytes: int = 1 << 26) 
     return max(1, limit // max(1, bytes_each))
 
 
-def require(size: int, device: torch.device, what: str, remedy: str) -> None:
+def require(needed: int, device: torch.device, what: str, remedy: str) -> None:
     """Refuse work that cannot fit."""
-    if size > (free := budget(device)):
+    if needed > (free := budget(device)):
         raise InputError(
-            f"{what} needs {size / 1e9:.3g} GB on {device}, but the budget is {free / 1e9:.3g} GB; "
-            f"{remedy}, or raise --memory"
+            f"{what} needs {needed / 1e9:.3g} GB on {device}, but the budget is "
+            f"{free / 1e9:.3g} GB; {remedy}, or raise --memory"
         )
 
 

@@ -32,6 +32,16 @@ if os.environ.get("DIE") and dist.get_rank() == 1:
 for line in sys.argv[1:]:
     verbs([*line.split(), "--device", "cpu"], standalone_mode=False)
 """
+# Each rank does work of its own, in the caller's group.
+APART = """
+import torch, torch.distributed as dist, ble_torch as ble
+dist.init_process_group("gloo")
+items = torch.tensor([0, 1, 0, 1, 2]) + 10 * dist.get_rank()
+found = ble.ops.closed_itemsets(items, torch.tensor([0, 2, 5]), 1)
+assert sorted(found) == [(items[:2].tolist(), 2), (items[2:].tolist(), 1)]
+if dist.get_rank() == 0:
+    assert len(ble.word2vec([["a", "b"]] * 9, epochs=1, device="cpu")) == 2
+"""
 
 
 def together(*lines, **environment):
@@ -83,6 +93,10 @@ class TestTwoRanks:
             cli(line)
         assert shared > quality() - 8 > 60
 
+    def test_work_is_shared_only_when_asked_for(self):
+        Path("script.py").write_text(APART)
+        python(*TORCHRUN, "script.py", GLOO_SOCKET_IFNAME="lo")
+
     def test_a_rank_that_dies_ends_the_job_and_it_resumes(self, world):
         line = f"train {world.folder}/source.txt {TRAIN} --checkpoint saved -o out.vec"
         assert together(line, DIE="1").returncode != 0 and not Path("out.vec").exists()
@@ -92,3 +106,12 @@ class TestTwoRanks:
         assert (
             "resuming after 1.00 epochs" in done.stderr and len(ble.read_vectors("out.vec")) > 300
         )
+
+
+def test_no_rank_waits_for_work_that_the_first_does_alone(world, cli, monkeypatch):
+    monkeypatch.setenv("WORLD_SIZE", "2")
+    monkeypatch.setattr("torch.distributed.init_process_group", None)
+    for rank in 1, 0:
+        monkeypatch.setenv("RANK", str(rank))
+        cli(f"select {world.folder}/source.txt --pretokenized --words 1k -o chosen")
+        assert Path("chosen").exists() == (rank == 0)

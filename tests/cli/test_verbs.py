@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 
+import ble_torch as ble
 from tests.helpers import python
 
 
@@ -45,6 +46,9 @@ def test_train_align_translate(world, cli):
         )
     cli(f"align source.bin target.bin --dictionary {world.folder}/dictionary.tsv -o model")
     source, target = world.gold.pairs[0]
+    given = world.task.dictionary.sources[0]
+    ranking = ble.nn.BilingualEmbedding.load("model").translate([source, given])
+    assert ranking.in_dictionary == {given}
     assert (
         cli(f"translate model {source}").out.splitlines()[1].startswith(f"{source}\t1\t{target}\t")
     )
@@ -101,3 +105,20 @@ def test_an_error_is_one_line_and_leaves_nothing(cli, line, message):
         and printed.err.count("\n") == 1
     )
     assert list(Path().iterdir()) == [Path("a.txt")]
+
+
+@pytest.mark.parametrize("ending", ["tsv", "xlsx", "jsonl"])
+def test_a_forgotten_hold_out_is_said_and_scored_apart(world, cli, ending):
+    gold = world.folder / "gold.tsv"
+    ble.write(ble.Lexicon(world.gold.pairs[:10]), "leak.tsv")
+    line = f"extract {world.inputs} --dictionary leak.tsv --terms {gold} --method spelling"
+    cli(f"{line} -o leaky.{ending}")
+    cli(f"{line} --hold-out -o fair.{ending}")
+    printed = cli(f"evaluate leaky.{ending} fair.{ending} --gold {gold} --json -q")
+    leaky, fair = json.loads(printed.out)
+    assert printed.err.count(f"the dictionary held 10 of the {len(world.gold)} gold terms") == 1
+    assert (leaky["in_dictionary"], fair["in_dictionary"]) == (10, 0)
+    assert leaky["signature"] != fair["signature"] and fair["held_out_map"] == fair["map"]
+    rest = ble.evaluate(ble.read_ranking(f"leaky.{ending}"), ble.Lexicon(world.gold.pairs[10:]))
+    assert leaky["held_out_map"] == pytest.approx(rest.map)
+    assert "on 10 terms in the dictionary" in cli(f"evaluate leaky.{ending} --gold {gold}").out

@@ -7,6 +7,7 @@ import torch
 
 import ble_torch as ble
 from ble_torch.core import merge, shards
+from ble_torch.embeddings.feed import Feed
 from ble_torch.embeddings.sampler import Sampler
 from ble_torch.text import documents
 from tests.helpers import counts, from_text, python, sentences
@@ -84,9 +85,9 @@ def test_positions_past_two_to_the_31():
     assert [corpus.vocab.terms[i] for i in corpus[-2]] == ["a", "b", "c"]
     ((tokens, offsets),) = corpus.blocks(corpus.vocab, 2**14, share=(far // 2**14, 10**9))
     assert (tokens.tobytes(), offsets.tolist()) == (ending, [0, 3, 5])
-    sampler = Sampler(corpus, corpus.vocab, 0, 2**14, 0, torch.device("cpu"))
-    sampler.order = 0, [np.array([far // 2**14])]
-    batch = sampler.batch(0, 2, 4, (1, 1))
+    feed = Feed(corpus, 2**14, 0, torch.device("cpu"))
+    feed._order = 0, [np.array([far // 2**14])]
+    batch = Sampler(feed, corpus.vocab, 0).batch(0, next(feed.texts([0])), 2, 4, (1, 1))
     assert batch.words[32:37].numpy().tobytes() == ending
     assert batch.sentences[32:38].tolist() == [1, 1, 1, 2, 2, -1]
 

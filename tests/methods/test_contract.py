@@ -76,3 +76,22 @@ def test_options_reach_nested_parts_and_are_checked():
 def test_a_missing_general_corpus_is_named(world):
     with pytest.raises(ble.InputError, match="--general"):
         ble.extract(world.task.beside(), method="ssa")
+
+
+def test_options_are_obeyed_or_refused(world):
+    def ranking(method, terms=world.gold.sources):
+        return ble.extract(world.task, terms, method, top=400, explain=False)
+
+    def targets(method):
+        return {c.target for found in ranking(method).values() for c in found}
+
+    own = world.task.corpora[1].vocab
+    assert targets("cbow:min_count=100,epochs=1") == set(own.cut(100).terms)
+    wider = parse_method("cv+mr:corpus=union").scope(world.task, [])
+    assert wider.corpora == world.task.unions
+    alone, weighted = ranking("sa"), ranking("cv+mr:weights=1+0")
+    assert [x[0].target for x in alone.values()] == [x[0].target for x in weighted.values()]
+    assert parse_method("subword:epochs=1").spaces[0].least_words == 0
+    for method, message in ("cv+mr:weights=1", r"such as 1\+1"), ("cbow:emphasis=0.3", "union"):
+        with pytest.raises(ble.InputError, match=message):
+            ranking(method)

@@ -27,7 +27,7 @@ def test_cuda_means_the_current_gpu(gpus, name):
 
 def test_under_torchrun_the_command_line_takes_its_ranks_gpu(gpus, monkeypatch):
     monkeypatch.setenv("LOCAL_RANK", "2")
-    with common._torch(common.Run(device=None, threads=None, seed=0), {}):
+    with common._torch(common.Run(device=None, threads=None, seed=0), {}, shared=True):
         assert runtime.pick_device() == torch.device("cuda:2")
 
 

@@ -78,13 +78,13 @@ class Fusion(Method):
         return {name: signal for name, signal in signals.items() if name not in left_out}
 
     def fit(self, task: Task) -> Model:
-        signals, words = self.signals(task), task.but(vocabs=task.words)
-
-        def compute() -> dict[str, Tensor]:
-            fitted = rank_words(words, list(signals.values()), self.rounds)
-            spaces = [signal for signal in signals.values() if isinstance(signal, Embedding)]
-            x, z = (spaces or [_mapped(SUBWORD)])[-1].aligned(words)
-            return fitted | {"x": x, "z": z}
-
         with torch.no_grad():
-            return Model(task, task.stored((self, task.fingerprint), compute), list(signals))
+            fitted = task.stored(self._fit_words, task.but(vocabs=task.words))
+            return Model(task, fitted, list(self.signals(task)))
+
+    def _fit_words(self, task: Task) -> dict[str, Tensor]:
+        signals = list(self.signals(task).values())
+        fitted = rank_words(task, signals, self.rounds)
+        spaces = [signal for signal in signals if isinstance(signal, Embedding)]
+        x, z = (spaces or [_mapped(SUBWORD)])[-1].aligned(task)
+        return fitted | {"x": x, "z": z}

@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from ble_torch.core.keys import digest
 from ble_torch.core.task import Task
 from ble_torch.methods.base import NONE
 from ble_torch.methods.fusion.composition import GROUPS, Composer
@@ -41,11 +42,13 @@ class Model:
         shape = len(task.vocabs[0]), len(task.vocabs[1])
         self.dictionary = Sparse.from_entries(rows, columns, None, shape)
         self.calibrated = bool(len(fitted["trained"]))
-        # The composition's weights [2, F]: for phrases, and for words.
-        key = "composition", task.fingerprint, tuple(names), float(fitted["x"].sum())
-        self.weights = task.stored(
-            key, lambda: {"weights": torch.stack([self._learn(False), self._learn(True)])}
-        )["weights"]
+        self.weights = task.stored(self._learn_composition)["weights"]
+
+    @property
+    def fingerprint(self) -> str:
+        """A digest of its inputs, but for the phrases that were asked for, which teach nothing."""
+        unasked = self.task.but(vocabs=(self.task.words[0], self.task.vocabs[1]))
+        return digest(unasked, self.fitted, self.names)
 
     def __call__(self, ids: Tensor) -> Tensor:
         logits = self.fitted["logits"].new_full((len(ids), len(self.task.vocabs[1])), NONE)
@@ -122,6 +125,10 @@ class Model:
         )
         rows = torch.arange(len(keys), device=task.device)
         return features, logits, listed(task.pairs(sources, task.vocabs[1]), rows, terms)
+
+    def _learn_composition(self) -> dict[str, Tensor]:
+        """Weights [2, F]: for phrases, and for words."""
+        return {"weights": torch.stack([self._learn(False), self._learn(True)])}
 
     def _learn(self, is_word: bool) -> Tensor:
         prior = self.task.tensor(np.array(PRIORS[is_word], np.float32))
