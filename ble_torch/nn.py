@@ -72,6 +72,7 @@ class BilingualEmbedding(nn.Module):
         self.register_buffer(
             "in_dictionary", torch.zeros_like(source.weight[:, 0], dtype=torch.bool)
         )
+        self._measured = self._checksums()  # of the weights that the hubness is of
 
     @classmethod
     @plain_torch()
@@ -109,15 +110,17 @@ class BilingualEmbedding(nn.Module):
         """ids [...] -> vectors [..., D]."""
         return {"source": self.source, "target": self.target}[side](ids)
 
-    @torch.no_grad()
+    @plain_torch()
     def refresh(self) -> None:
-        """Measure again which target terms are hubs, as CSLS needs; call it after fine-tuning."""
+        """Measure again which target terms are hubs, as CSLS needs after fine-tuning."""
         x, z = (normalize(side.weight[:-1].float()) for side in (self.source, self.target))
-        self.target_hubness.copy_(hubness(z, x[:LEARNING_ROWS]))
+        self.target_hubness = hubness(z, x[:LEARNING_ROWS]).to(self.target_hubness.dtype)
+        self._measured = self._checksums()
 
     @plain_torch()
     def translate(self, terms: str | Iterable[str], top: int = 10, csls: bool = True) -> Ranking:
         """The nearest target terms. CSLS lowers the cosine of those that are near everything."""
+        self._keep_fresh()
         terms = [terms] if isinstance(terms, str) else list(dict.fromkeys(terms))
         x, z = normalize(self.source(self.source.ids(terms))), normalize(self.target.weight[:-1])
         bias = (self.target_hubness * (-0.5 * csls)).masked_fill(~z.any(1), -torch.inf)
@@ -136,6 +139,7 @@ class BilingualEmbedding(nn.Module):
 
     def save(self, path: StrPath) -> None:
         check_output(path, "model")
+        self._keep_fresh()
         analysers = [str(side.analyser) for side in (self.source, self.target)]
         with store.writing(path, "model", {"analysers": analysers}) as folder:
             self.source.vocab.save(folder, "source")
@@ -155,6 +159,15 @@ class BilingualEmbedding(nn.Module):
         model = cls(sides[0], sides[1], tensors["target_hubness"])
         model.load_state_dict(tensors)
         return model
+
+    def _keep_fresh(self) -> None:
+        if self._measured != self._checksums():
+            self.refresh()
+
+    def _checksums(self) -> list[int]:
+        """Sums of the weights' bits, which are the same on every device."""
+        weights = (side.weight.detach().float() for side in (self.source, self.target))
+        return [int(weight.view(torch.int32).sum(dtype=torch.int32)) for weight in weights]
 
     def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:  # type: ignore[override]
         """What 0.1.0 stored does not say which terms the dictionary held."""

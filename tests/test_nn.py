@@ -46,3 +46,12 @@ def test_a_zero_vector_is_never_ranked():
     )
     ranking = ble.nn.BilingualEmbedding.align(vectors, vectors).translate(["a", "z"])
     assert [c.target for c in ranking["a"]] == ["a", "b", "c"] and ranking["z"] == []
+
+
+def test_csls_follows_fine_tuning(world, spaces):
+    model = ble.nn.BilingualEmbedding.align(*spaces, world.task.dictionary, freeze=False)
+    model.source.weight.data[:50] = model.target.weight.data[7]  # which becomes a hub
+    stale, found = model.target_hubness.clone(), model.translate(world.gold.sources)
+    model.refresh()
+    assert found == model.translate(world.gold.sources)
+    assert model.target_hubness[7] > stale[7] + 0.05

@@ -1,20 +1,25 @@
 """Compilation and threading for the Numba kernels."""
 
 import os
+import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
 import numpy as np
 
 T = TypeVar("T")
+_SOURCES = zlib.crc32(b"".join(map(Path.read_bytes, sorted(Path(__file__).parent.glob("*.py")))))
 
 
 def jit(function: Callable[..., Any]) -> Any:
     """Compile without the interpreter lock, keeping the machine code on disk where possible."""
     options: dict[str, Any] = {"nogil": True, "error_model": "numpy"}
+    # Numba finds cached code by this name, and would miss an edit to a helper in another file.
+    function.__qualname__ += f"_{_SOURCES:08x}"
     try:
         return numba.njit(function, cache=True, **options)
     except RuntimeError:  # no folder is writable
