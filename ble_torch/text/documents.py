@@ -11,16 +11,11 @@ from ble_torch.messages import InputError, optional
 from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import NotText, extension, open_bytes, open_text, read_text
+from ble_torch.text.html import html_text
 from ble_torch.text.wrapping import unwrap
 
 BLOCK = 1 << 22  # characters read at a time
 _BLANK_LINES = re.compile(r"\n\s*\n")
-_HTML_HIDDEN = ["script", "style", "noscript", "template", "svg", "nav"]
-_HTML_BLOCKS = (
-    "address,article,aside,blockquote,br,caption,dd,div,dt,figcaption,footer,h1,h2,h3,h4,h5,h6,"
-    "header,hr,li,option,p,pre,section,td,th,title"
-)
-_PARAGRAPH = "\u2029"
 
 
 @dataclass(frozen=True)
@@ -106,15 +101,7 @@ def _conllu(path: Path, pos: tuple[str, ...]) -> Iterator[str]:
 
 
 def _html(path: Path) -> str:
-    from selectolax.lexbor import LexborHTMLParser
-
-    page = LexborHTMLParser(read_text(path))
-    page.strip_tags(_HTML_HIDDEN)
-    for node in page.css(_HTML_BLOCKS):
-        node.insert_before(_PARAGRAPH)
-        node.insert_after(_PARAGRAPH)
-    text = page.root.text() if page.root else ""
-    return "\n".join(" ".join(paragraph.split()) for paragraph in text.split(_PARAGRAPH))
+    return html_text(read_text(path), str(path))
 
 
 def _pdf(path: Path) -> str:
