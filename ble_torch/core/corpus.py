@@ -1,7 +1,9 @@
 """A corpus: term ids on disk, with the offsets of sentences, paragraphs and documents."""
 
 import contextlib
+import errno
 import os
+import re
 import shutil
 import tempfile
 import weakref
@@ -16,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from ble_torch.core import shards, store
-from ble_torch.core.merge import merge
+from ble_torch.core.merge import TALLIED, merge
 from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
 from ble_torch.limits import cores
@@ -27,6 +29,10 @@ from ble_torch.text.documents import Reader
 from ble_torch.text.files import StrPath
 from ble_torch.text.folders import find_files
 from ble_torch.text.scanner import UNITS
+
+HARMLESS = ("files:kept", "files:empty", "files:hidden")  # any other outcome of a file loses text
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_FILE_NAME = re.compile(r"\S*[/\\]\S*|.*\S\.[a-z][a-z\d]{1,6}")
 
 
 class Part:
@@ -73,7 +79,8 @@ class Corpus:
         `source` is a file, folder or glob, a list of files or folders, or any iterable of sentences
         (strings or lists of words). The result is stored at `path`, or else in a temporary
         folder. `dedupe` drops repeated paragraphs, by default in crawl formats only. `reading`
-        takes `text_field`, `pos`, `format` and `skip_damaged`.
+        takes `text_field`, `pos`, `format` and `skip_damaged`. Paragraphs in another language
+        than `lang` are left out.
         """
         paths, sentences = _paths_or_sentences(source)
         if len(paths) == 1 and store.exists(paths[0]):
@@ -82,7 +89,10 @@ class Corpus:
             return cls.load(paths[0], lang)
         name = ", ".join(map(str, paths[:3])) or "the corpus"
         if lang is None and not pretokenized:
-            raise InputError(f"{name}: raw text needs its language, such as --lang fr")
+            raise InputError(
+                f"{name}: raw text needs its language: --langs fr en for two corpora, "
+                '--lang fr for one, or lang="fr" in Python'
+            )
         analyser = Analyser(lang or "und", pretokenized)
         if path:
             check_output(path, "corpus", paths, analyser.lang)
@@ -99,16 +109,20 @@ class Corpus:
             if paths:
                 jobs = shards.scan_files(files, reader, work, workers or cores())
             else:
-                shards.scan_texts(sentences, analyser, work, shards.EXCERPT)
                 jobs = [shards.Scanned(work, Counter())]
+                shards.scan_texts(sentences, analyser, work, shards.EXCERPT, jobs[0].tally)
             with store.writing(target, "corpus", meta) as folder:
-                meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)
+                try:
+                    meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)
+                except InputError:  # the text itself is refused, so there is nothing to resume
+                    shutil.rmtree(work, ignore_errors=True)
+                    raise
         corpus = cls((Part(folder, meta),), analyser)
         if path is None:
             weakref.finalize(corpus.parts[0], shutil.rmtree, target, ignore_errors=True)
+        lost = any(key.startswith("files:") and key not in HARMLESS for key in meta["tally"])
         for line in corpus.report():
-            lost = any(reason in line for reason in ("damaged", "not text", "no language"))
-            (log.warning if lost else log.info)(f"{name}: {line}")
+            (log.warning if lost and " files read " in line else log.info)(f"{name}: {line}")
         return corpus
 
     @classmethod
@@ -142,7 +156,7 @@ class Corpus:
         """Lines of the form `read = kept + dropped`, with each reason for dropping."""
         tally = sum((Counter(part.meta["tally"]) for part in self.parts), Counter[str]())
         lines = []
-        for unit in ("files", "records", "paragraphs", "tokens"):
+        for unit in TALLIED:
             counts = {key[len(unit) + 1 :]: n for key, n in tally.items() if key.startswith(unit)}
             if counts:
                 terms = (f"{n:,} {why}" for why, n in ({"kept": 0} | counts).items())
@@ -196,18 +210,25 @@ class Corpus:
 
 
 def _paths_or_sentences(source: Any) -> tuple[list[Path], Iterator[str]]:
-    """Strings are sentences, unless they are a list in which each names a file or folder."""
+    """Strings are sentences, unless they are a list of the names of files or folders."""
     if isinstance(source, str | os.PathLike):
         return [Path(source)], iter(())
     items = iter(source)
     head = list(islice(items, 1))
-    named = isinstance(source, list | tuple) and all(
-        isinstance(x, str) and os.path.exists(x) for x in source
-    )
+    named = isinstance(source, list | tuple) and _are_names(source[:100])
     if named or (head and isinstance(head[0], os.PathLike)):
         return list(map(Path, chain(head, items))), iter(())
     lines = (item if isinstance(item, str) else " ".join(item) for item in chain(head, items))
     return [], (line.rstrip() + "\n" for line in lines)
+
+
+def _are_names(items: Sequence[object]) -> bool:
+    """Whether items are meant as paths, though some may be mistyped."""
+    names = [os.fspath(item) for item in items if isinstance(item, str | os.PathLike)]
+    missing = [name for name in names if not os.path.exists(name)]
+    return len(names) == len(items) and (
+        2 * len(missing) <= len(names) or all(map(_FILE_NAME.fullmatch, missing))
+    )
 
 
 @contextlib.contextmanager
@@ -217,11 +238,31 @@ def _workplace(path: StrPath | None) -> Iterator[tuple[Path, Path]]:
     work = target.with_name(target.name + ".ble-partial")
     work.mkdir(parents=True, exist_ok=True)
     finished = False
+    with _claim(work, path) if path else contextlib.nullcontext():
+        try:
+            yield target, work
+            finished = True
+        except OSError as error:
+            if error.errno not in _NO_ROOM:
+                raise
+            # A failed write names no file, or one of ours that is about to be removed.
+            advice = "" if path else "; set TMPDIR to a folder with more room"
+            place = os.fspath(path or target.parent)
+            raise OSError(error.errno, f"{error.strerror}{advice}", place) from None
+        finally:
+            if finished or not path or not any(work.glob(f"*/{store.META}")):
+                shutil.rmtree(work, ignore_errors=True)
+            if not finished and not path:
+                shutil.rmtree(target, ignore_errors=True)
+    with contextlib.suppress(OSError):
+        work.rmdir()  # Windows keeps the folder for as long as its lock is held
+
+
+def _claim(work: Path, path: StrPath) -> contextlib.AbstractContextManager[object]:
+    """Keep other runs out of the folder for shards. The claim ends with its process."""
+    from filelock import FileLock, Timeout
+
     try:
-        yield target, work
-        finished = True
-    finally:
-        if finished or not path or not any(work.glob(f"*/{store.META}")):
-            shutil.rmtree(work, ignore_errors=True)
-        if not finished and not path:
-            shutil.rmtree(target, ignore_errors=True)
+        return FileLock(work / "lock").acquire(timeout=0)
+    except Timeout:
+        raise InputError(f"{path}: another run is preparing it; wait for that to end") from None

@@ -11,9 +11,11 @@ import numpy as np
 from ble_torch.core.shards import EXCERPT, Scanned, Shard
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log, progress
-from ble_torch.text.analyser import Analyser, closed_class, fold, languages
+from ble_torch.text.analyser import Analyser
+from ble_torch.text.foreign import check_language
 from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, UNITS
 
+TALLIED = ("files", "records", "paragraphs", "tokens")  # what a corpus reports on
 STEP = 1 << 20  # forms handled at a time
 REMEMBERED = 1 << 25  # paragraphs among which a repeat is noticed
 
@@ -24,8 +26,12 @@ def merge(
     """Write a corpus's data files, and return the tally of what was kept and dropped."""
     shards = [shard for job in jobs for shard in job.shards]
     tally: Counter[str] = sum((job.tally for job in jobs), Counter())
+    check_language(tally, analyser.lang, name)
     if dedupe:
         shards = _drop_repeats(shards, folder, tally)
+    elif tally["paragraphs:in another language"]:
+        tally["paragraphs:kept"] = tally["seen:paragraphs kept"]
+    tally = Counter({key: n for key, n in tally.items() if key.startswith(TALLIED)})
     counts, total = _count_forms(shards, max_forms)
     if sum(counts.values()) < total:  # pruning lost some occurrences of the survivors too
         counts, _ = _count_forms(shards, max_forms, only=counts)
@@ -34,8 +40,10 @@ def merge(
     if not len(vocab):
         dropped = ", ".join(f"{n} {what.replace(':', ': ')}" for what, n in tally.items())
         raise InputError(f"{name}: holds no words" + f" ({dropped})" * bool(dropped))
-    if not analyser.pretokenized:
-        _check_language(counts, analyser, name)
+    if not analyser.pretokenized and not analyser.lemmatises:
+        log.warning(
+            f"{name}: there is no lemmatiser for '{analyser.lang}', so terms are surface forms"
+        )
     kept, counted = int(vocab.counts.sum()), sum(counts.values())
     tally["tokens:kept"] = kept
     tally["tokens:function words, numbers and punctuation"] = counted - kept
@@ -89,19 +97,6 @@ def _vocabulary(counts: dict[str, int], keys: dict[str, str], analyser: Analyser
                 variants[key] |= {first: counts[first], form: counts[form]}
     shown |= {key: analyser.usual_form(key, forms) for key, forms in variants.items()}
     return Vocab.from_counts(totals, shown)
-
-
-def _check_language(counts: dict[str, int], analyser: Analyser, name: str) -> None:
-    lang = analyser.lang
-    if not analyser.lemmatises:
-        log.warning(f"{name}: there is no lemmatiser for '{lang}', so terms are surface forms")
-    hits = {
-        other: sum(counts.get(word, 0) for word in closed_class(other) if len(fold(word)) > 1)
-        for other in languages()
-    }
-    likeliest = max(hits, key=hits.__getitem__)
-    if lang in hits and hits[likeliest] > max(3 * hits[lang], 0.1 * sum(counts.values()), 3):
-        log.warning(f"{name}: was given as '{lang}', but its language looks like '{likeliest}'")
 
 
 def _as_terms(shards: list[Shard], ids: dict[str, int]) -> Iterator[np.ndarray]:

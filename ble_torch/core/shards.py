@@ -4,6 +4,7 @@ A job is a run of files. Jobs are independent, so they go to separate processes,
 job is not done again after an interruption.
 """
 
+import hashlib
 import multiprocessing
 import os
 import sys
@@ -11,6 +12,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor, ThreadPoolExecutor
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
@@ -22,12 +24,15 @@ from ble_torch.messages import progress
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.documents import BLOCK, Reader
 from ble_torch.text.files import STDIN
+from ble_torch.text.foreign import ForeignFilter
+from ble_torch.text.identify import is_identifiable
 from ble_torch.text.scanner import Scanner
 
 JOB_BYTES = 1 << 24  # small files are grouped up to this size
 SHARD_CHUNKS = 1 << 21  # distinct chunks at which a shard ends, which bounds a worker's memory
 SHARD_FORMS = 1 << 26  # and its greatest length
 EXCERPT = 1 << 26  # bytes of text kept as written, for phrases and example sentences
+HASHED_BYTES = 1 << 22  # a file up to this size is recognised by its content
 
 Job = list[tuple[Path, bool]]
 
@@ -62,11 +67,22 @@ class Scanned:
 def describe(job: Job) -> list[object]:
     """What must stay the same for the work on some files to be still good."""
     return [
-        os.urandom(8)
-        if path == STDIN or not path.is_file()
-        else (str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns, in_folder)
+        (str(path.resolve()), _version(path), in_folder)
+        if path != STDIN and path.is_file()
+        else os.urandom(8)
         for path, in_folder in job
     ]
+
+
+def _version(path: Path) -> object:
+    """Something that changes with a file's content, even if its modification time is set back."""
+    status = path.stat()
+    # No program can set the status change time, which saves reading a large file twice.
+    # Windows has no such time.
+    if status.st_size <= HASHED_BYTES or sys.platform == "win32":
+        with suppress(OSError), path.open("rb") as file:  # the reader reports what cannot be read
+            return hashlib.file_digest(file, "sha256").hexdigest()
+    return status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 
 def scan_files(files: Job, reader: Reader, work: Path, workers: int) -> list[Scanned]:
@@ -92,9 +108,16 @@ def scan_files(files: Job, reader: Reader, work: Path, workers: int) -> list[Sca
 
 
 def scan_texts(
-    texts: Iterable[str], analyser: Analyser, folder: Path, excerpt: int, watched: bool = True
+    texts: Iterable[str],
+    analyser: Analyser,
+    folder: Path,
+    excerpt: int,
+    tally: Counter[str],
+    watched: bool = True,
 ) -> None:
-    """Write shards to a folder, with the first `excerpt` bytes as they were written."""
+    """Write shards to a folder, with the first `excerpt` bytes as they were written. Paragraphs
+    in another language are left out of both, and counted in `tally`."""
+    checked = not analyser.pretokenized and is_identifiable(analyser.lang)
     blocks = _read_ahead(_blocks(texts))
     with (
         (folder / "excerpt.utf8").open("wb") as kept,
@@ -102,12 +125,16 @@ def scan_texts(
     ):
         for number, first in zip(count(), blocks):
             scanner, stem = Scanner(analyser), folder / f"{number:06}"
+            without_foreign = ForeignFilter(analyser.lang, scanner.forms, tally)
             with stem.with_suffix(".i32").open("wb") as stream:
                 for block in chain([first], blocks):
-                    stream.write(scanner.scan(block).data)
+                    bar.update(len(block) * watched)
+                    ids = scanner.scan(block)
+                    if checked:
+                        block, ids = without_foreign(block, ids)
+                    stream.write(ids.data)
                     if kept.tell() < excerpt:
                         kept.write(block)
-                    bar.update(len(block) * watched)
                     if len(scanner.starts) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
                         break
             store.write_lines(stem.with_suffix(".txt"), list(scanner.forms))
@@ -121,7 +148,8 @@ def _scan_job(job: Job, reader: Reader, work: Path, first: bool, watched: bool =
     meta = {"fingerprint": fingerprint, "tally": reader.tally}
     with store.writing(work / fingerprint, "shard", meta) as folder:
         texts = chain.from_iterable(reader.read(*file) for file in job)
-        scan_texts(texts, reader.analyser, folder, EXCERPT if first else JOB_BYTES, watched)
+        excerpt = EXCERPT if first else JOB_BYTES
+        scan_texts(texts, reader.analyser, folder, excerpt, reader.tally, watched)
     return Scanned(folder, reader.tally)
 
 

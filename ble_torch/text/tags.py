@@ -13,3 +13,11 @@ def language_code(tag: str) -> str | None:
         return None
     code = langcodes.get(tag).prefer_macrolanguage().language
     return "no" if code == "nb" else code  # Bokmål is what crawls and most people call Norwegian
+
+
+def language_name(tag: str) -> str:
+    """A language as messages show it: `French (fr)`."""
+    import langcodes
+
+    code = language_code(tag)
+    return f"{langcodes.get(code).display_name()} ({code})" if code else tag

@@ -61,7 +61,10 @@ def test_pretokenized_text_is_taken_as_it_is():
 
 
 def test_the_wrong_language_and_a_missing_lemmatiser_are_said(caplog):
-    from_text("the wind and the blades of the turbine that is in the field " * 5, "fr")
-    assert "looks like 'en'" in caplog.text
+    line = "the wind and the blades of the turbine that is in the field "
+    with pytest.raises(ble.InputError, match="is in English"):
+        from_text(line * 5, "fr")
+    from_text(line, "fr")  # too little to be sure of
+    assert "is in English" in caplog.text
     assert counts(from_text("umoya imimoya", "zu")) == {"umoya": 1, "imimoya": 1}
     assert "surface forms" in caplog.text

@@ -1,0 +1,61 @@
+"""Tells the language of a piece of text, with Compact Language Detector 2."""
+
+import re
+from functools import cache
+from typing import NamedTuple
+
+import pycld2
+
+from ble_torch.text.tags import language_code
+
+# Close relatives that the detector takes for one another, and that therefore count as one.
+_RELATIVES = {"bs": "sr", "hr": "sr", "mk": "sr", "id": "ms", "nn": "no", "xh": "zu", "dz": "bo"}
+_NOT_LANGUAGES = ("un", "xx", "xxx", "zzp")  # unknown, a bare script, and Pig Latin
+_KANA = re.compile("[ぁ-ゖァ-ヺ]")
+# The detector refuses text with control characters, surrogates or non-characters.
+_REFUSED = re.compile(
+    "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe-\U0010ffff]"
+)
+
+
+class Identified(NamedTuple):
+    language: str | None  # the main one; None if the detector is unsure
+    declared_share: float  # of the text that is in the declared language
+    letters: int  # in bytes
+    score: float  # how typical of its language the text is: about 1,000 for prose
+
+
+def identify(text: str | bytes, declared: str, guess: bool = False) -> Identified:
+    """The language of a text, and how much of it is in the `declared` one. With `guess`, even a
+    few words get a language."""
+    try:
+        found = pycld2.detect(text, isPlainText=True, bestEffort=guess)
+    except (pycld2.error, ValueError):
+        clean = _REFUSED.sub(" ", _as_text(text))
+        found = pycld2.detect(clean, isPlainText=True, bestEffort=guess)
+    reliable, letters, languages = found
+    _, main, _, score = languages[0]
+    # Traditional Chinese passes for Japanese, which however is never written without kana.
+    if main == "ja" and same_language(declared, "zh") and not _KANA.search(_as_text(text)):
+        return Identified("zh", 1, letters, score)
+    percent = sum(percent for _, code, percent, _ in languages if same_language(code, declared))
+    known = reliable and main.partition("-")[0] not in _NOT_LANGUAGES
+    return Identified(main if known else None, percent / 100, letters, score)
+
+
+def _as_text(text: str | bytes) -> str:
+    return text.decode() if isinstance(text, bytes) else text
+
+
+def is_identifiable(lang: str) -> bool:
+    """Whether the detector knows a language."""
+    codes = [code for name, code in pycld2.LANGUAGES if name in pycld2.DETECTED_LANGUAGES]
+    return lang != "und" and (lang in codes or any(same_language(code, lang) for code in codes))
+
+
+@cache
+def same_language(a: str, b: str) -> bool:
+    if a == b or "un" in (a, b):  # the usual cases need no tables of tags
+        return a == b
+    first, second = (language_code(code) or code for code in (a, b))
+    return _RELATIVES.get(first, first) == _RELATIVES.get(second, second)
