@@ -63,12 +63,13 @@ class ForeignFilter:
             own = np.zeros(len(spans), bool)
             for line in (first + np.flatnonzero(doubtful)).tolist():
                 found = self._identify(block[line_ends[line] - sizes[line] : line_ends[line]])
-                is_long = found.letters >= SURE_LETTERS
+                # Text that fits no language, such as a table, shows what is usual in this corpus.
+                fits_none = not found.language and found.letters >= SURE_LETTERS / 2
                 if found.language and found.declared_share < FOREIGN_SHARE:
                     suspect[line] = True
-                    dropped[line] = is_long and found.letters * found.score >= SURE_EVIDENCE
+                    dropped[line] = _is_sure(found)
                     self.tally[f"suspected:{found.language}"] += int(tokens[line])
-                elif found.declared_share >= OWN_SHARE or (is_long and not found.language):
+                elif found.declared_share >= OWN_SHARE or fits_none:
                     own[line - first] = True
                     self.tally["seen:own"] += int(tokens[line])
             self._learn(ids[own.repeat(spans)], ids[dropped[first:last].repeat(spans)])
@@ -113,6 +114,10 @@ class ForeignFilter:
         against = _sums(self.is_word & (foreign > TELLING * own), ids, lengths)
         in_favour = _sums(self.is_word & (own > TELLING * foreign), ids, lengths)
         return against >= 2 + 2 * in_favour
+
+
+def _is_sure(found: Identified) -> bool:
+    return found.letters >= SURE_LETTERS and found.letters * found.score >= SURE_EVIDENCE
 
 
 def _sums(table: np.ndarray, ids: np.ndarray, lengths: np.ndarray) -> np.ndarray:

@@ -8,8 +8,22 @@ import pycld2
 
 from ble_torch.text.tags import language_code
 
-# Close relatives that the detector takes for one another, and that therefore count as one.
-_RELATIVES = {"bs": "sr", "hr": "sr", "mk": "sr", "id": "ms", "nn": "no", "xh": "zu", "dz": "bo"}
+# What the detector often takes a paragraph of each language for. That then counts as the language.
+_MISTAKEN_FOR = {
+    "bg": "sr",
+    "bs": "hr sr",
+    "dz": "bo",
+    "hr": "bs sr",
+    "ia": "en",
+    "id": "ms",
+    "mk": "sr",
+    "ms": "id",
+    "nn": "no",
+    "no": "nn",
+    "sr": "bs hr",
+    "xh": "zu",
+    "zu": "xh",
+}
 _NOT_LANGUAGES = ("un", "xx", "xxx", "zzp")  # unknown, a bare script, and Pig Latin
 _KANA = re.compile("[ぁ-ゖァ-ヺ]")
 # The detector refuses text with control characters, surrogates or non-characters.
@@ -38,7 +52,7 @@ def identify(text: str | bytes, declared: str, guess: bool = False) -> Identifie
     # Traditional Chinese passes for Japanese, which however is never written without kana.
     if main == "ja" and same_language(declared, "zh") and not _KANA.search(_as_text(text)):
         return Identified("zh", 1, letters, score)
-    percent = sum(percent for _, code, percent, _ in languages if same_language(code, declared))
+    percent = sum(percent for _, code, percent, _ in languages if _may_be(code, declared))
     known = reliable and main.partition("-")[0] not in _NOT_LANGUAGES
     return Identified(main if known else None, percent / 100, letters, score)
 
@@ -55,7 +69,15 @@ def is_identifiable(lang: str) -> bool:
 
 @cache
 def same_language(a: str, b: str) -> bool:
+    """Whether two tags name one language."""
     if a == b or "un" in (a, b):  # the usual cases need no tables of tags
         return a == b
-    first, second = (language_code(code) or code for code in (a, b))
-    return _RELATIVES.get(first, first) == _RELATIVES.get(second, second)
+    return (language_code(a) or a) == (language_code(b) or b)
+
+
+@cache
+def _may_be(found: str, declared: str) -> bool:
+    return same_language(found, declared) or any(
+        found in others.split() and same_language(lang, declared)
+        for lang, others in _MISTAKEN_FOR.items()
+    )

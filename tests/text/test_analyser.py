@@ -2,6 +2,7 @@ import unicodedata
 
 import pytest
 
+import ble_torch as ble
 from ble_torch.text.analyser import Analyser
 from tests.helpers import counts, from_text, sentences
 

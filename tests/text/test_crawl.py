@@ -83,6 +83,11 @@ def test_any_language_is_found_with_or_without_a_label(name, lang, word, report)
     assert word in counts(corpus) and corpus.report()[1] == report
 
 
+def test_a_close_relative_is_another_language():
+    content = record("lopatica", "hrv") + record("elisa", "srp")
+    assert counts(from_text(content, "hr", "a.wet")) == {"lopatica": 1}
+
+
 def test_unlabelled_records_are_not_mixed_in():
     texts = "La pale tourne autour du moyeu.\x01", "The blade turns around the hub."
     content = b"".join(record(text, "") for text in texts)

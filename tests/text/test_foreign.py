@@ -19,6 +19,8 @@ PROSE = {
     "multiplicadora transmite después al generador situado en lo alto de la torre.",
     "pt": "As pás do rotor transformam a força do vento em um movimento de rotação, que a caixa "
     "de engrenagens transmite depois ao gerador que não fica longe do topo da torre.",
+    "hr": "Lopatice rotora pretvaraju snagu vjetra u vrtnju, koju prijenosnik zatim predaje "
+    "generatoru koji je smješten na vrhu tornja, gdje vjetar uvijek puše najjače.",
     "fi": "Roottorin lavat muuttavat tuulen voiman pyöriväksi liikkeeksi, jonka vaihteisto "
     "välittää sen jälkeen tornin huipulla olevalle generaattorille.",
     "uk": "Лопаті ротора перетворюють силу вітру на обертальний рух, який редуктор потім передає "
@@ -85,6 +87,10 @@ def test_a_wrong_language_is_an_error_that_leaves_nothing(given, actual, message
     with pytest.raises(ble.InputError, match=rf"text\.txt: was given as {message}"):
         from_text(f"{PROSE[actual]}\n" * 20 + PROSE[given], given, path="out")
     assert [path.name for path in Path().iterdir()] == ["text.txt"]
+
+
+def test_a_language_is_not_refused_for_passing_as_its_relative():
+    assert len(kept_lines(from_text(f"{PROSE['hr']}\n" * 5, "bs"))) == 5
 
 
 def test_one_file_on_both_sides(cli):
