@@ -4,30 +4,25 @@ import io
 import os
 import sys
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
 from lzma import LZMAError
 from pathlib import Path
 from typing import IO, Any
 
 from ble_torch.messages import InputError
-from ble_torch.text.garbled import check_decoded
+from ble_torch.text.garbled import check_decoded, reads_as_1252
 
 StrPath = str | os.PathLike[str]
 STDIN = Path("-")
 COMPRESSED = (".gz", ".xz", ".bz2", ".zst")
 ENCODINGS = """
-ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 iso8859-15 mac-roman
-cp1251 koi8-r koi8-u iso8859-5 cp866 cp1253 iso8859-7 cp1255 cp1256 cp874
+ascii utf-8 utf-8-sig utf-16 utf-16-le utf-16-be utf-32 cp1252 iso8859-15 mac-roman cp1250 iso8859-2
+cp1254 cp1257 cp1258 cp1251 koi8-r koi8-u iso8859-5 cp866 cp1253 iso8859-7 cp1255 cp1256 cp874
 cp932 shift_jis euc-jp iso2022-jp gb18030 big5 cp949 euc-kr
-"""
-# A short file cannot tell these from Windows-1252, so they are tried for their own languages only.
-LATIN_ENCODINGS = {
-    "cp1250 iso8859-2": "bs cs hr hu pl ro sk sl sq sr",
-    "cp1254": "az tr",
-    "cp1257": "et lt lv",
-    "cp1258": "vi",
-}
+""".split()
+# A few accents fit many code pages about as well, and this one is by far the most used.
+WINDOWS_1252_PRIOR = 1.75
 SAMPLE = 1 << 22  # bytes from which the encoding is told
 
 
@@ -62,33 +57,33 @@ def open_bytes(path: StrPath) -> Iterator[Any]:
 
 
 @contextmanager
-def open_text(path: StrPath, langs: Collection[str] = ()) -> Iterator[IO[str]]:
-    """A file's text, with every kind of line end read as a line feed. `langs`, the codes of its
-    languages, help to tell the encoding of a short file."""
+def open_text(path: StrPath) -> Iterator[IO[str]]:
+    """A file's text, with every kind of line end read as a line feed."""
     with open_bytes(path) as stream:
         buffered = io.BufferedReader(stream, SAMPLE)
-        yield io.TextIOWrapper(buffered, encoding_of(buffered.peek(SAMPLE), str(path), langs))
+        yield io.TextIOWrapper(buffered, encoding_of(buffered.peek(SAMPLE), str(path)))
 
 
-def read_text(path: StrPath, langs: Collection[str] = ()) -> str:
-    with open_text(path, langs) as text:
+def read_text(path: StrPath) -> str:
+    with open_text(path) as text:
         return text.read()
 
 
-def encoding_of(sample: bytes, name: str, langs: Collection[str] = ()) -> str:
+def encoding_of(sample: bytes, name: str) -> str:
     """The encoding that a text declares, as HTML and XML can, or else the likeliest one."""
     import chardet
 
-    candidates = ENCODINGS + " ".join(
-        encodings
-        for encodings, users in LATIN_ENCODINGS.items()
-        if not langs or set(langs) & {"und", *users.split()}
+    found = chardet.detect_all(
+        sample,
+        ignore_threshold=True,
+        max_bytes=SAMPLE,
+        include_encodings=ENCODINGS,
+        compat_names=False,
     )
-    found = chardet.detect(
-        sample, max_bytes=SAMPLE, include_encodings=candidates.split(), compat_names=False
-    )
-    if not found["encoding"]:
+    priors = {"cp1252": WINDOWS_1252_PRIOR} if found[1:] and reads_as_1252(sample) else {}
+    best = max(found, key=lambda guess: guess["confidence"] * priors.get(str(guess["encoding"]), 1))
+    if not best["encoding"]:
         raise NotText(f"{name}: not a text file")
-    encoding = found["encoding"].replace("ascii", "utf-8")
+    encoding = best["encoding"].replace("ascii", "utf-8")
     check_decoded(sample, encoding, name)
     return encoding

@@ -11,11 +11,18 @@ _MISSHAPEN = re.compile(
     r"|[a-z][Α-я](?=[a-z])|[Α-я](?=[a-z]{3})"  # a Greek or Cyrillic letter in it: йolienne
     r"|[À-ÿ]{5}"  # a word of nothing but accents: âåòåð
 )
+_UNUSED_IN_1252 = re.compile("[Žžƒ‰ˆ‡]")  # where Mac Roman has its commonest accents
 # UTF-8 that some program read as Windows-1252, and saved again: Ã©olienne, itâ€™s.
 _ENCODED_TWICE = re.compile("[ÃÐÑ][\x80-¿]|â€")
 # From how many such places, and what share of the characters beyond ASCII, a text is garbled.
 FEWEST, MISSHAPEN_SHARE, ENCODED_TWICE_SHARE = 3, 0.1, 0.25
 READ = 1 << 17  # bytes that are looked at
+
+
+def reads_as_1252(sample: bytes) -> bool:
+    """Whether nothing looks amiss when a file's start is read as Windows-1252."""
+    text = sample[:READ].decode("cp1252", errors="replace")
+    return not (_MISSHAPEN.search(text) or _UNUSED_IN_1252.search(text))
 
 
 def check_decoded(sample: bytes, encoding: str, name: str) -> None:

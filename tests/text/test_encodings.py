@@ -11,6 +11,10 @@ from tests.helpers import INPUTS, counts, from_text
 FRENCH = "L’éolienne produit de l’électricité.\nLe mât porte la génératrice.\n"
 TEXTS = [
     (FRENCH, "utf-8 utf-8-sig utf-16 utf-16-le utf-32 cp1252 mac-roman"),
+    ("mât,tower\npale,blade\n", "cp1252"),
+    ("łopata,blade\nwieża,tower\n", "cp1250"),
+    ("éolienne\twind turbine\npale\tblade\n", "cp1252 mac-roman"),
+    ("Gibt den Namen für die Größe der Tabelle zurück.", "cp1252 mac-roman"),
     ("The rotor’s blades don’t turn when it is “parked”.", "cp1252 mac-roman"),
     ("Łopata wirnika obraca się, a wieża przenosi obciążenie na fundament.", "cp1250 iso8859-2"),
     ("Větrná elektrárna přeměňuje energii větru na elektřinu.", "cp1250"),
@@ -25,9 +29,9 @@ TEXTS = [
 ]
 
 
-def read(content, langs=()):
+def read(content):
     Path("a.txt").write_bytes(content)
-    return read_text("a.txt", langs)
+    return read_text("a.txt")
 
 
 @pytest.mark.parametrize(
@@ -47,11 +51,6 @@ def test_excel_for_mac():
 )
 def test_a_declared_charset_is_followed(name, lang, word):
     assert word in counts(ble.Corpus.build(INPUTS / name, lang))
-
-
-def test_languages_settle_a_short_file():
-    pairs = "mât,tower\npale,blade\n"
-    assert read(pairs.encode("cp1252"), ("fr", "en")) == pairs
 
 
 def test_an_ascii_start_means_utf8(monkeypatch):
@@ -79,7 +78,7 @@ def test_garbled_text_is_refused_with_its_file_and_line(content, message):
     [
         (FRENCH, "cp1252", "cp1251"),
         (FRENCH, "mac-roman", "cp1252"),
-        (TEXTS[7][0], "cp1251", "cp1252"),
+        ("Энергия ветра, ветрогенератор", "cp1251", "cp1252"),
     ],
 )
 def test_a_wrong_guess_is_caught(text, saved, found):
