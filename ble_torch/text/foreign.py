@@ -8,7 +8,8 @@ words agree with the detector.
 
 import re
 from collections import Counter
-from itertools import islice, pairwise
+from itertools import islice, pairwise, starmap
+from typing import NamedTuple
 
 import numpy as np
 
@@ -30,6 +31,28 @@ FEWEST_TO_REFUSE = 50  # tokens in another language
 _CODE = re.compile(rb"(?<![!-~])[!-~]*?[_/=@\\][!-~]*")  # addresses, formulas and identifiers
 
 
+class _Lines(NamedTuple):
+    """Where each line [P] lies in a block's stream of forms, and in its bytes."""
+
+    ends: np.ndarray
+    lengths: np.ndarray
+    tokens: np.ndarray  # the length without marks
+    byte_ends: np.ndarray
+    sizes: np.ndarray
+
+    @classmethod
+    def of(cls, block: bytes, stream: np.ndarray) -> "_Lines":
+        marks = np.flatnonzero(stream < len(MARKS))
+        ends = marks[(stream[marks] == PARAGRAPH) | (stream[marks] == DOCUMENT)] + 1
+        lengths = np.diff(ends, prepend=0)
+        tokens = lengths - np.diff(marks.searchsorted(ends), prepend=0)
+        byte_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
+        return cls(ends, lengths, tokens, byte_ends, np.diff(byte_ends, prepend=0))
+
+    def part(self, span: slice) -> "_Lines":
+        return _Lines(*(column[span] for column in self))
+
+
 class ForeignFilter:
     """Filters the blocks of one scanner, whose table is `forms`.
 
@@ -45,47 +68,46 @@ class ForeignFilter:
     def __call__(self, block: bytes, stream: np.ndarray) -> tuple[bytes, np.ndarray]:
         """Whole lines and their form ids [N], without the lines in another language."""
         self._add_new_forms()
-        marks = np.flatnonzero(stream < len(MARKS))
-        ends = marks[(stream[marks] == PARAGRAPH) | (stream[marks] == DOCUMENT)] + 1
-        lengths = np.diff(ends, prepend=0)
-        tokens = lengths - np.diff(marks.searchsorted(ends), prepend=0)
-        line_ends = np.flatnonzero(np.frombuffer(block, np.uint8) == ord("\n")) + 1
-        sizes = np.diff(line_ends, prepend=0)
-
-        dropped, suspect = np.zeros((2, len(ends)), bool)
-        cuts = np.unique([0, *ends.searchsorted(range(0, len(stream), BATCH)), len(ends)])
-        for first, last in pairwise(cuts):
-            ids, spans = stream[ends[first] - lengths[first] : ends[last - 1]], lengths[first:last]
-            words, familiar = (_sums(table, ids, spans) for table in (self.is_word, self.familiar))
-            long_enough = (sizes[first:last] > SHORTEST) & (words > 0)
-            doubtful = long_enough & (familiar < FAMILIAR_SHARE * words)
-            self.tally["seen:own"] += int(tokens[first:last][long_enough & ~doubtful].sum())
-            own = np.zeros(len(spans), bool)
-            for line in (first + np.flatnonzero(doubtful)).tolist():
-                found = self._identify(block[line_ends[line] - sizes[line] : line_ends[line]])
-                # Text that fits no language, such as a table, shows what is usual in this corpus.
-                fits_none = not found.language and found.letters >= SURE_LETTERS / 2
-                if found.language and found.declared_share < FOREIGN_SHARE:
-                    suspect[line] = True
-                    dropped[line] = _is_sure(found)
-                    self.tally[f"suspected:{found.language}"] += int(tokens[line])
-                elif found.declared_share >= OWN_SHARE or fits_none:
-                    own[line - first] = True
-                    self.tally["seen:own"] += int(tokens[line])
-            self._learn(ids[own.repeat(spans)], ids[dropped[first:last].repeat(spans)])
+        lines = _Lines.of(block, stream)
+        suspect, dropped = np.zeros((2, len(lines.ends)), bool)
+        cuts = np.unique([*lines.ends.searchsorted(range(0, len(stream), BATCH)), len(lines.ends)])
+        for batch in starmap(slice, pairwise(cuts)):
+            suspect[batch], dropped[batch] = self._examine(block, stream, lines.part(batch))
         if (unsure := suspect & ~dropped).any():
-            dropped[unsure] = self._words_are_foreign(
-                stream[unsure.repeat(lengths)], lengths[unsure]
-            )
+            ids = stream[unsure.repeat(lines.lengths)]
+            dropped[unsure] = self._words_are_foreign(ids, lines.lengths[unsure])
 
-        self.tally["seen:all"] += int(tokens.sum())
-        self.tally["seen:paragraphs kept"] += int(np.count_nonzero(tokens[~dropped]))
+        self.tally["seen:all"] += int(lines.tokens.sum())
+        self.tally["seen:paragraphs kept"] += int(np.count_nonzero(lines.tokens[~dropped]))
         if not dropped.any():
             return block, stream
         self.tally["paragraphs:in another language"] += int(dropped.sum())
-        self.tally["tokens:in another language"] += int(tokens[dropped].sum())
-        kept = np.frombuffer(block, np.uint8)[~dropped.repeat(sizes)]
-        return kept.tobytes(), stream[~dropped.repeat(lengths)]
+        self.tally["tokens:in another language"] += int(lines.tokens[dropped].sum())
+        kept = np.frombuffer(block, np.uint8)[~dropped.repeat(lines.sizes)]
+        return kept.tobytes(), stream[~dropped.repeat(lines.lengths)]
+
+    def _examine(
+        self, block: bytes, stream: np.ndarray, lines: _Lines
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Which lines [P] the detector calls foreign, and which of those it is sure of."""
+        ids = stream[lines.ends[0] - lines.lengths[0] : lines.ends[-1]]
+        words = _sums(self.is_word, ids, lines.lengths)
+        judged = (lines.sizes > SHORTEST) & (words > 0)
+        familiar = _sums(self.familiar, ids, lines.lengths) >= FAMILIAR_SHARE * words
+        own, suspect, sure = np.zeros((3, len(words)), bool)
+        for line in np.flatnonzero(judged & ~familiar).tolist():
+            end = lines.byte_ends[line]
+            found = self._identify(block[end - lines.sizes[line] : end])
+            if not found.language:  # such as a table, which shows what is usual in this corpus
+                own[line] = found.letters >= SURE_LETTERS / 2
+            elif found.declared_share < FOREIGN_SHARE:
+                suspect[line], sure[line] = True, _is_sure(found)
+                self.tally[f"suspected:{found.language}"] += int(lines.tokens[line])
+            else:
+                own[line] = found.declared_share >= OWN_SHARE
+        self.tally["seen:own"] += int(lines.tokens[own | (judged & familiar)].sum())
+        self._learn(ids[own.repeat(lines.lengths)], ids[sure.repeat(lines.lengths)])
+        return suspect, sure
 
     def _identify(self, line: bytes) -> Identified:
         found = identify(line, self.lang)

@@ -13,7 +13,7 @@ _MISSHAPEN = re.compile(
 )
 _UNUSED_IN_1252 = re.compile("[Žžƒ‰ˆ‡]")  # where Mac Roman has its commonest accents
 # UTF-8 that some program read as Windows-1252, and saved again: Ã©olienne, itâ€™s.
-_ENCODED_TWICE = re.compile("[ÃÐÑ][\x80-¿]|â€")
+_ENCODED_TWICE = re.compile("[ÃÐÑâ][\x80-¿€]")
 # From how many such places, and what share of the characters beyond ASCII, a text is garbled.
 FEWEST, MISSHAPEN_SHARE, ENCODED_TWICE_SHARE = 3, 0.1, 0.25
 READ = 1 << 17  # bytes that are looked at
