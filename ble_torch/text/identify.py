@@ -25,7 +25,6 @@ _MISTAKEN_FOR = {
     "zu": "xh",
 }
 _NOT_LANGUAGES = ("un", "xx", "xxx", "zzp")  # unknown, a bare script, and Pig Latin
-_KANA = re.compile("[ぁ-ゖァ-ヺ]")
 # The detector refuses text with control characters, surrogates or non-characters.
 _REFUSED = re.compile(
     "[\x00-\x08\x0b\x0e-\x1f\x7f-\x9f\ud800-\udfff\ufdd0-\ufdef\ufffe\uffff\U0001fffe-\U0010ffff]"
@@ -45,20 +44,13 @@ def identify(text: str | bytes, declared: str, guess: bool = False) -> Identifie
     try:
         found = pycld2.detect(text, isPlainText=True, bestEffort=guess)
     except (pycld2.error, ValueError):
-        clean = _REFUSED.sub(" ", _as_text(text))
+        clean = _REFUSED.sub(" ", text.decode() if isinstance(text, bytes) else text)
         found = pycld2.detect(clean, isPlainText=True, bestEffort=guess)
     reliable, letters, languages = found
     _, main, _, score = languages[0]
-    # Traditional Chinese passes for Japanese, which however is never written without kana.
-    if main == "ja" and same_language(declared, "zh") and not _KANA.search(_as_text(text)):
-        return Identified("zh", 1, letters, score)
     percent = sum(percent for _, code, percent, _ in languages if _may_be(code, declared))
     known = reliable and main.partition("-")[0] not in _NOT_LANGUAGES
     return Identified(main if known else None, percent / 100, letters, score)
-
-
-def _as_text(text: str | bytes) -> str:
-    return text.decode() if isinstance(text, bytes) else text
 
 
 def is_identifiable(lang: str) -> bool:
