@@ -9,7 +9,7 @@ from ble_torch.cli import common
 from ble_torch.cli.common import INPUT, Run, computes
 from ble_torch.messages import log
 
-FORMATS = ["txt", "html", "wet", "jsonl", "parquet", "conllu"]
+FORMATS = ["txt", "html", "wet", "warc", "jsonl", "parquet", "conllu"]
 
 
 @click.command()
