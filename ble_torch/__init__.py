@@ -8,6 +8,7 @@ if TYPE_CHECKING:
     from ble_torch import ops as ops
     from ble_torch.core.corpus import Corpus as Corpus
     from ble_torch.core.lexicon import Lexicon as Lexicon
+    from ble_torch.core.lexicon import read_lexicon as read_lexicon
     from ble_torch.core.ranking import Ranking as Ranking
     from ble_torch.core.selection import select as select
     from ble_torch.core.task import Task as Task
@@ -16,14 +17,13 @@ if TYPE_CHECKING:
     from ble_torch.embeddings.trainer import word2vec as word2vec
     from ble_torch.evaluation.experiment import experiment as experiment
     from ble_torch.evaluation.metrics import evaluate as evaluate
-    from ble_torch.formats.lexicons import read_lexicon as read_lexicon
-    from ble_torch.formats.lexicons import read_terms as read_terms
     from ble_torch.formats.output import write as write
     from ble_torch.formats.rankings import read_ranking as read_ranking
     from ble_torch.formats.vectors import read_vectors as read_vectors
     from ble_torch.messages import InputError as InputError
     from ble_torch.methods.extract import extract as extract
     from ble_torch.ops.runtime import settings as settings
+    from ble_torch.termbases.read import read_terms as read_terms
 
 __version__ = "0.1.0"
 
@@ -39,9 +39,9 @@ _HOMES = {
     "evaluate": "evaluation.metrics",
     "experiment": "evaluation.experiment",
     "extract": "methods.extract",
-    "read_lexicon": "formats.lexicons",
+    "read_lexicon": "core.lexicon",
     "read_ranking": "formats.rankings",
-    "read_terms": "formats.lexicons",
+    "read_terms": "termbases.read",
     "read_vectors": "formats.vectors",
     "select": "core.selection",
     "settings": "ops.runtime",

@@ -82,8 +82,8 @@ def open_task(
     no_cache: bool,
 ) -> "tuple[Task, dict[str, tuple[Corpus, Corpus]]]":
     """The task without general corpora, and those by name."""
+    from ble_torch.core.lexicon import read_lexicon
     from ble_torch.core.task import Task
-    from ble_torch.formats.lexicons import read_lexicon
 
     folder = common.cache_folder(cache, no_cache)
     lexicons = [read_lexicon(path, langs) for path in dictionary]

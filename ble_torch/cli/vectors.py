@@ -100,7 +100,7 @@ def align(
     **options: Any,
 ) -> None:
     """Map two vector files into one space, and save the model."""
-    from ble_torch.formats.lexicons import read_lexicon
+    from ble_torch.core.lexicon import read_lexicon
     from ble_torch.formats.vectors import read_vectors
     from ble_torch.nn import BilingualEmbedding
     from ble_torch.ops.runtime import pick_device
@@ -142,10 +142,10 @@ def translate(
     output: str,
 ) -> None:
     """Look words up in a model that align saved."""
-    from ble_torch.formats.lexicons import read_terms
     from ble_torch.formats.output import write
     from ble_torch.nn import BilingualEmbedding
     from ble_torch.ops.runtime import pick_device
+    from ble_torch.termbases.read import read_terms
 
     if not words and not terms:
         raise click.UsageError("give some words, or --terms")

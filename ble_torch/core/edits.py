@@ -13,8 +13,8 @@ from contextlib import suppress
 from pathlib import Path
 
 from ble_torch.core import store
-from ble_torch.formats.tables import read_rows
 from ble_torch.messages import InputError
+from ble_torch.termbases.tables import read_rows
 from ble_torch.text.files import extension, open_bytes, read_text
 
 

@@ -1,6 +1,6 @@
 """A user's dictionary, fitted to two vocabularies."""
 
-from collections.abc import Container, Iterable
+from collections.abc import Container
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import compress
@@ -8,13 +8,15 @@ from itertools import compress
 import numpy as np
 
 from ble_torch.core import store
-from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.lexicon import Lexicon, LexiconLike, Pair, fit_lexicon
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log
+from ble_torch.termbases.concepts import Langs
+from ble_torch.termbases.read import read_term_list
 from ble_torch.text.analyser import Analyser
+from ble_torch.text.files import StrPath
 
 Side = tuple[Vocab, Analyser]
-Pair = tuple[str, str]
 FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
 
 
@@ -27,12 +29,12 @@ class Seeds:
     scarce: bool = False
 
     @classmethod
-    def fit(cls, lexicons: Lexicon | Iterable[Lexicon], source: Side, target: Side) -> "Seeds":
-        """Each lexicon may come in either direction."""
-        lexicons = [lexicons] if isinstance(lexicons, Lexicon) else lexicons
-        oriented = [_oriented(lexicon, source, target) for lexicon in lexicons]
-        written = [pair for lexicon in oriented for pair in lexicon]
-        keys = _keys(written, source, target)
+    def fit(cls, dictionary: LexiconLike, source: Side, target: Side) -> "Seeds":
+        """From a path, a dict, pairs, or a list of those, each in either direction."""
+        left, right = _Lookup(*source), _Lookup(*target)
+        lexicon = _fit(dictionary, left, right)
+        written = lexicon.pairs
+        keys = [(left.key(a), right.key(b)) for a, b in written]
         # "au vent" comes down to "vent", but says nothing of it unless there is no plain entry.
         plain = [
             (" " not in a or " " in x) and (" " not in b or " " in y)
@@ -46,9 +48,9 @@ class Seeds:
             return seeds
         # Names, acronyms and loan words are what is left to start from.
         same = [(term, term) for term in source[0].terms if term in target[0]]
-        names, coverage = ", ".join(x.name for x in oriented), seeds.coverage(source[0], target[0])
-        found = f"{names}: {usable} pairs occur on both sides ({coverage:.1f}% coverage)"
-        found = found if oriented else "there is no dictionary"
+        coverage = seeds.coverage(source[0], target[0])
+        found = f"{lexicon.name}: {usable} pairs occur on both sides ({coverage:.1f}% coverage)"
+        found = found if lexicon else "there is no dictionary"
         if not same and not usable:
             raise InputError(f"{found}, and no word is the same in both; check the languages")
         log.warning(f"{found}; adding {len(same):,} words that are the same in both languages")
@@ -88,20 +90,32 @@ class Seeds:
         return Seeds(self.written + keys, self.keys + keys, self.scarce)
 
 
-def _keys(pairs: list[Pair], source: Side, target: Side) -> list[Pair]:
-    left = cache(lambda text: source[0].key(text, source[1]))
-    right = cache(lambda text: target[0].key(text, target[1]))
-    return [(left(a), right(b)) for a, b in pairs]
+def fit_to_corpora(given: LexiconLike, source: Side, target: Side) -> Lexicon:
+    """A gold list from source to target, with a line logged for each of its files."""
+    return _fit(given, _Lookup(*source), _Lookup(*target))
 
 
-def _oriented(lexicon: Lexicon, source: Side, target: Side) -> Lexicon:
-    sample = Lexicon(lexicon.pairs[:: len(lexicon) // 2000 + 1])
+def read_terms_for(path: StrPath, source: Side, langs: Langs) -> list[str]:
+    """A term list, with a line logged about it."""
+    terms, used = read_term_list(path, langs)
+    found = sum(map(_Lookup(*source).occurs, terms))
+    log.info(f"{path}: {used}; {len(terms):,} terms, {found:,} in the source corpus")
+    return terms
 
-    def fit(pairs: Lexicon) -> int:
-        keys = _keys(pairs.pairs, source, target)
-        return sum(a != b and a in source[0] and b in target[0] for a, b in keys)
 
-    if fit(sample.swapped()) > 1.5 * fit(sample):
-        log.warning(f"{lexicon.name}: fits the other way round, so its columns were swapped")
-        return lexicon.swapped()
-    return lexicon
+class _Lookup:
+    """Finds written terms in a vocabulary, and analyses each only once."""
+
+    def __init__(self, vocab: Vocab, analyser: Analyser) -> None:
+        self.index, self.lang = vocab.index, analyser.lang
+        self.key = cache(lambda text: vocab.key(text, analyser))
+
+    def occurs(self, text: str) -> bool:
+        """A vocabulary has no phrases, so one counts if all its words do."""
+        key = self.key(text)
+        return key in self.index or (" " in key and all(word in self.index for word in key.split()))
+
+
+def _fit(given: LexiconLike, source: _Lookup, target: _Lookup) -> Lexicon:
+    langs = source.lang, target.lang
+    return fit_lexicon(given, langs, lambda a, b: source.occurs(a) and target.occurs(b))

@@ -6,8 +6,8 @@ import io
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.formats import tbx
 from ble_torch.formats.rankings import one_line
-from ble_torch.formats.tables import as_text
 from ble_torch.messages import InputError, log
+from ble_torch.termbases.tables import as_text
 
 FORMATS = ("tbx", "omegat", "deepl")
 MIN_CONFIDENCE = 0.8

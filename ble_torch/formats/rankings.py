@@ -5,11 +5,12 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 from typing import IO, Any
 
 from ble_torch.core.ranking import Candidate, Ranking
-from ble_torch.formats.tables import accepted, as_text, read_rows
 from ble_torch.messages import InputError
+from ble_torch.termbases.tables import Row, accepted, as_text, read_tables, without_total
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import StrPath, extension, read_text
 
@@ -18,6 +19,10 @@ COLUMNS = (
     "contexts", "reason", "shares", "source_lang", "target_lang", "about",
 )  # fmt: skip
 REVIEWED = 10  # candidates per term in a review sheet
+SHEET_ROWS = 1_048_576  # the most that Excel and LibreOffice open
+MAX_DEPTH = 100  # of JSON
+_MISSING = re.compile(r"(?i)#?n/?a|n\.[ad]\.|[-+]?nan|null|none|[-–—?]*")
+_JSON_STRING = re.compile(r'"(?:[^"\\]|\\.)*+"?')
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 
 
@@ -70,6 +75,12 @@ def write_sheet(ranking: Ranking, file: IO[bytes]) -> None:
     from openpyxl.cell import WriteOnlyCell
     from openpyxl.styles import Font, PatternFill
 
+    height = 1 + sum(min(len(found), REVIEWED) or 1 for found in ranking.values())
+    if height > SHEET_ROWS:
+        raise InputError(
+            f"the review sheet would have {height:,} rows, and a sheet holds {SHEET_ROWS:,}; "
+            "write .csv or .tsv, or lower --top"
+        )
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("review")
     sheet.freeze_panes = "B2"
@@ -106,31 +117,43 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
     reasons, examples = {}, {}
     about: dict[str, Any] = {}
     names = langs or ("", "")
-    for line, record in _read_records(path):
+    source = ""
+    for name, line, record in _read_records(path):
         try:
-            source, candidates = record["source"], found[record["source"]]
-            about = _nested(record.get("about")) or about
-            names = record.get("source_lang") or names[0], record.get("target_lang") or names[1]
-            if record.get("source_example"):
-                examples[source] = record["source_example"]
-            if not record.get("target"):
-                reasons[source] = record.get("reason") or "no candidate"
+            target = _text(record, "target")
+            # A spreadsheet may show a term only beside its first candidate.
+            continues = source and _number(record, "rank") == len(found[source]) + 1 > 1
+            if not _text(record, "source") and not target:
                 continue
-            rank = _number(record.get("rank"), len(candidates) + 1)
+            source = _text(record, "source") or (source if continues else "")
+            if not source:
+                raise ValueError("the cell under 'source' is empty")
+            candidates = found[source]
+            about = _nested(record, "about") or about
+            names = (
+                _text(record, "source_lang") or names[0],
+                _text(record, "target_lang") or names[1],
+            )
+            if example := _text(record, "source_example"):
+                examples[source] = example
+            if not target:
+                reasons[source] = _text(record, "reason") or "no candidate"
+                continue
+            rank = _number(record, "rank", len(candidates) + 1)
             contexts = record.get("contexts") or ()
             candidate = Candidate(
-                record["target"],
-                _number(record.get("score"), -rank),
-                _number(record.get("confidence"), None),
-                _nested(record.get("shares")),
-                tuple(contexts.split(", ") if isinstance(contexts, str) else contexts),
-                record.get("target_example") or "",
-                accepted(path, line, record.get("accept", "")),
+                target,
+                _number(record, "score", -rank),
+                _number(record, "confidence"),
+                _nested(record, "shares"),
+                tuple(contexts.split(", ") if isinstance(contexts, str) else map(str, contexts)),
+                _text(record, "target_example"),
+                accepted(name, line, _text(record, "accept")),
             )
         except InputError:
             raise
-        except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{path}, line {line}: not a row of a ranking ({error})") from None
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name}, line {line}: {error}") from None
         candidates.append((rank, candidate))
     if not found:
         raise InputError(f"{path}: holds no ranking")
@@ -154,27 +177,73 @@ def _rows(ranking: Ranking, most: int | None = None) -> Iterator[list[Any]]:
         yield list((blank | record).values())
 
 
-def _read_records(path: StrPath) -> Iterator[tuple[int, dict[str, Any]]]:
+def _read_records(path: StrPath) -> Iterator[tuple[str, int, dict[str, Any]]]:
+    """Each row by column, after the name of its file or sheet and its line."""
     if extension(path) == ".jsonl":
         for line, text in enumerate(read_text(path).split("\n"), 1):
             try:
-                yield from [(line, json.loads(text))] if text.strip() else ()
-            except json.JSONDecodeError as error:
-                raise InputError(f"{path}, line {line}: not JSON ({error.msg})") from None
+                yield from [(str(path), line, _json_object(text))] if text.strip() else ()
+            except ValueError as error:
+                raise InputError(f"{path}, line {line}: {error}") from None
         return
-    rows = iter(read_rows(path))
-    for row in rows:
-        titles = [cell.lower() for cell in row.cells]
+    sheets = [(name, found) for name, rows in read_tables(path) if (found := _below_header(rows))]
+    if not sheets:
+        raise InputError(f"{path}: not a ranking; it has no rows under 'source' and 'target'")
+    # A reviewer may keep a copy of the sheet, so the one with the most marks speaks for a term.
+    sheets.sort(key=lambda sheet: -sum(bool(record.get("accept")) for _, record in sheet[1]))
+    earlier: set[str] = set()
+    for name, found in sheets:
+        yield from ((name, line, row) for line, row in found if row.get("source") not in earlier)
+        earlier.update(row.get("source", "") for _, row in found)
+
+
+def _below_header(rows: list[Row]) -> list[tuple[int, dict[str, str]]]:
+    for index, header in enumerate(rows):
+        titles = [cell.lower() for cell in header.cells]
         if "source" in titles and "target" in titles:
-            yield from ((line, dict(zip(titles, cells))) for line, cells in rows)
-            return
-    raise InputError(f"{path}: not a ranking; it has no header with 'source' and 'target'")
+            below = without_total([row for row in rows[index + 1 :] if row.cells != header.cells])
+            return [(line, dict(zip(titles, cells))) for line, cells in below]
+    return []
 
 
-def _number(value: Any, default: Any) -> Any:
-    """Spreadsheets in many countries write a decimal comma."""
-    return default if value in ("", None) else float(str(value).replace(",", "."))
+def _text(record: dict[str, Any], column: str) -> str:
+    value = record.get(column)
+    if isinstance(value, list | dict):
+        raise ValueError(f"what stands under '{column}' is not text")
+    return "" if value is None else str(value)
 
 
-def _nested(value: Any) -> Any:
-    return json.loads(value) if value and isinstance(value, str) else value or None
+def _number(record: dict[str, Any], column: str, default: Any = None) -> Any:
+    """Spreadsheets write a decimal comma in many countries, and may show a percentage."""
+    text = _text(record, column)
+    if _MISSING.fullmatch(text):
+        return default
+    try:
+        value = float(text.replace(",", ".").replace("−", "-").removesuffix("%"))
+    except ValueError:
+        raise ValueError(f"'{text:.80}' under '{column}' is not a number") from None
+    return value / 100 if text.endswith("%") else value
+
+
+def _nested(record: dict[str, Any], column: str) -> dict[str, Any] | None:
+    value = record.get(column)
+    if not value or isinstance(value, dict):
+        return value or None
+    try:
+        return _json_object(str(value))
+    except ValueError as error:
+        raise ValueError(f"the cell under '{column}' is {error}") from None
+
+
+def _json_object(text: str) -> dict[str, Any]:
+    if text.count("[") + text.count("{") > MAX_DEPTH:
+        steps = ((char in "[{") - (char in "]}") for char in _JSON_STRING.sub("", text))
+        if any(depth > MAX_DEPTH for depth in accumulate(steps)):
+            raise ValueError(f"JSON nested over {MAX_DEPTH} deep")
+    try:
+        value = json.loads(text)
+    except json.JSONDecodeError as error:
+        raise ValueError(f"not JSON ({error.msg})") from None
+    if not isinstance(value, dict):
+        raise ValueError("not a JSON object")
+    return value

@@ -1,38 +1,9 @@
-"""TermBase eXchange: reads the 2008 and the 2019 form, and writes TBX-Basic in the first."""
+"""Writes TermBase eXchange, as TBX-Basic in its 2008 form."""
 
-from collections import defaultdict
-from collections.abc import Iterator
-from itertools import product
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from ble_torch.messages import InputError
-from ble_torch.text.files import StrPath, open_bytes
-
 _LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-
-
-def read_pairs(path: StrPath, langs: tuple[str, str] | None) -> Iterator[tuple[str, str]]:
-    try:
-        with open_bytes(path) as file:
-            root = ElementTree.parse(file).getroot()
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path}: not well-formed XML ({error})") from None
-    concepts = []
-    for entry in root.findall(".//{*}termEntry") + root.findall(".//{*}conceptEntry"):
-        terms: dict[str, list[str]] = defaultdict(list)
-        for section in entry.findall("{*}langSet") + entry.findall("{*}langSec"):
-            found = (
-                " ".join("".join(term.itertext()).split()) for term in section.findall(".//{*}term")
-            )
-            terms[section.get(_LANG, "").lower().partition("-")[0]] += filter(None, found)
-        concepts.append(terms)
-    present = list(dict.fromkeys(lang for terms in concepts for lang in terms))
-    source, target, *others = langs if langs and set(langs) <= set(present) else (*present, "", "")
-    if any(others):
-        raise InputError(f"{path}: has terms in {', '.join(present)}; name two with --langs")
-    for terms in concepts:
-        yield from product(terms[source], terms[target])
 
 
 def document(entries: list[tuple[str, str, str]], langs: tuple[str, str]) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import IO, Any
 
 import numpy as np
@@ -15,7 +16,10 @@ from ble_torch.messages import InputError, log
 from ble_torch.text.files import StrPath, extension, open_bytes
 
 BLOCK = 1 << 24  # bytes
+MAX_WIDTH = 16_384  # dimensions
+MAX_KEY = 1 << 16  # bytes, in a binary file
 FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_NUMERIC = re.compile(rb"[-+]?(?:[.,]?\d[\d.,eE+-]*|(?i:nan|inf|infinity))")
 Block = tuple[list[bytes], np.ndarray]
 
 
@@ -28,10 +32,12 @@ def read_vectors(path: StrPath, limit: int | None = None) -> Vectors:
         if first.startswith(FASTTEXT_MAGIC):
             raise InputError(f"{path}: is a fastText model, not vectors; use its .vec file")
         header = re.fullmatch(rb"\s*(\d+)[ \t]+(\d+)\s*", first)
-        width = int(header[2]) if header else len(first.rstrip().split(b" ")) - 1
+        width = int(header[2]) if header else first.rstrip().count(b" ", len(_key(first)))
         binary = extension(path) == ".bin"
-        if not 0 < width <= 65536 or (binary and not header):
+        if not width or (binary and not header):
             raise InputError(f"{path}, line 1: not a vector file")
+        if width > MAX_WIDTH:
+            raise InputError(f"{path}, line 1: {width:,} dimensions; the limit is {MAX_WIDTH:,}")
         blocks = (
             _binary(path, file, width)
             if binary
@@ -100,14 +106,29 @@ def _text(path: StrPath, file: Any, width: int, start: bytes) -> Iterator[Block]
                 starts.append(cut if cut >= 0 else end)
                 keys.append(data[at : starts[-1]])
                 lines.append(line)
+                if end - starts[-1] < 2 * width:  # an error, so allocate no rows after it
+                    break
             at, line = end + 1, line + 1
         matrix, widths = _parse(data, np.array(starts, np.int64), width)
+        if len(spaced := np.flatnonzero(widths == NOT_A_NUMBER)):
+            for row in spaced:
+                begin = starts[row] - len(keys[row])
+                keys[row] = _key(data[begin : data.index(b"\n", begin)])
+                starts[row] = begin + len(keys[row])
+            matrix[spaced], widths[spaced] = _parse(data, np.array(starts, np.int64)[spaced], width)
+            widths[spaced[widths[spaced] != width]] = NOT_A_NUMBER
         for row in np.flatnonzero(widths != width)[:1]:
             cause = f"has {widths[row]} numbers, not {width}"
             if widths[row] == NOT_A_NUMBER:
                 cause = "holds a value that is not a finite number"
             raise InputError(f"{path}, line {lines[row]}: {cause}")
         yield keys, matrix
+
+
+def _key(line: bytes) -> bytes:
+    """All before the first number, since some of GloVe's keys hold spaces."""
+    first, *others = line.rstrip().split(b" ")
+    return b" ".join([first, *takewhile(lambda word: not _NUMERIC.fullmatch(word), others)])
 
 
 def _parse(data: bytes, starts: np.ndarray, width: int) -> tuple[np.ndarray, np.ndarray]:
@@ -136,6 +157,8 @@ def _binary(path: StrPath, file: Any, width: int) -> Iterator[Block]:
                 f"{path}, vector {count + row + 1}: holds a value that is not a finite number"
             )
         data, count = data[at:], count + len(keys)
+        if len(data) > MAX_KEY + 4 * width:
+            raise InputError(f"{path}, vector {count + 1}: its key is over {MAX_KEY:,} bytes long")
         yield keys, matrix
     if data.strip():
         raise InputError(f"{path}: cut short in vector {count + 1}")

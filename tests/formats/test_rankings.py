@@ -144,3 +144,54 @@ def test_the_report_in_a_browser():
         part in detail for part in ("blade", "90%", "spelling 100%", "vent = wind", "turning")
     )
     assert "&lt;/script&gt;" in hostile and found == "œdèmeabsent from the source corpus"
+
+
+def read(text, name="a.tsv"):
+    Path(name).write_text(text, "utf-8")
+    return ble.read_ranking(name)
+
+
+def test_a_ranking_after_a_spreadsheet():
+    ranking = read(
+        "source,rank,target,score,confidence\npale,1,blade,n/a,90%\n,2,vane,0.5,#N/A\n"
+        ",,,7,\ntotal,1,total,1,\nTotal,4,,1.5,\n"
+    )
+    assert ranking.candidates == {
+        "pale": [Candidate("blade", -1, 0.9), Candidate("vane", 0.5)],
+        "total": [Candidate("total", 1)],
+    }
+
+
+@pytest.mark.parametrize(
+    ("text", "name", "message"),
+    [
+        ("source,target,score\npale,blade,high", "a.csv", "line 2: 'high' under 'score' is not a"),
+        ("source,target\npale,blade\n,hub", "a.csv", "line 3: the cell under 'source' is empty"),
+        ("target,source\nblade", "a.csv", "line 2: the cell under 'source' is empty"),
+        ("source\ttarget\tabout\na\tb\t" + "[" * 5000, "a.tsv", "'about' is JSON nested over 100"),
+        ("[" * 5000 + "]" * 5000, "a.jsonl", "line 1: JSON nested over 100 deep"),
+        ("[1]", "a.jsonl", "line 1: not a JSON object"),
+        ('{"source": ["a"], "target": "b"}', "a.jsonl", "under 'source' is not text"),
+    ],
+    ids=lambda text: text[:30],
+)
+def test_a_faulty_cell_is_named(text, name, message):
+    with pytest.raises(ble.InputError, match=f"{name}.*{message}"):
+        read(text, name)
+
+
+def test_marks_are_found_beside_a_copy_and_a_sheet_of_notes():
+    ble.write(RANKING, "a.xlsx")
+    book = openpyxl.load_workbook("a.xlsx")
+    book.copy_worksheet(book.active)["F3"] = "x"
+    book.create_sheet("notes", 0).append(["ask", "Anna"])
+    book.save("a.xlsx")
+    assert [found.accepted for found in ble.read_ranking("a.xlsx")["pale"]] == [None, True]
+    assert ble.read_lexicon("a.xlsx").pairs == [("pale", "vane")]
+
+
+def test_a_sheet_too_long_to_open_is_not_written():
+    ten = [Candidate("word", 1.0)] * 10
+    with pytest.raises(ble.InputError, match="1,048,581 rows, and a sheet holds 1,048,576"):
+        ble.write(ble.Ranking({str(n): ten for n in range(104_858)}), "a.xlsx")
+    assert not list(Path().iterdir())

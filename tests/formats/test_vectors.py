@@ -6,6 +6,7 @@ import torch
 from gensim.models import KeyedVectors
 
 import ble_torch as ble
+from tests.helpers import INPUTS
 
 KEYS = ["a\u00a0b", "c\u2009d", "e\u2028f", "\u00a0", "é"]
 
@@ -56,6 +57,11 @@ def test_line_ends_and_trailing_spaces_do_not_matter():
         ("1 2\na 1,5 2\n", "a.vec", "line 2: .* not a finite number"),
         (b"1 2\na \0\0\0\0\0", "a.bin", "cut short"),
         (struct.pack("<2i", 793712314, 12), "a.bin", "fastText model"),
+        ("1 2\na 1 2 3\n", "a.vec", "line 2: has 3 numbers, not 2"),
+        ("1 2\na x 2\n", "a.vec", "line 2: .* not a finite number"),
+        ("1000000 65536\na 1\n", "a.vec", "65,536 dimensions; the limit is 16,384"),
+        pytest.param("9 16000\n" + "a 1\n" * 10**6, "a.vec", "line 2: has 1 numbers", id="short"),
+        pytest.param(b"1 2\n" + bytes(10**5), "a.bin", "key is over 65,536 bytes", id="no-space"),
         ("", "a.vec", "not a vector file"),
     ],
 )
@@ -68,3 +74,10 @@ def test_repeated_and_broken_keys_are_counted(caplog):
     vectors = read(b"4 1\na 1\n\xc3 2\na 3\nb 4\n")
     assert vectors.vocab.terms == ["a", "b"] and vectors.matrix.tolist() == [[1], [4]]
     assert "1 repeated words and 1 that are not UTF-8" in caplog.text
+
+
+@pytest.mark.parametrize("start", [0, 1])
+def test_a_key_with_spaces(start):
+    vectors = read("".join((INPUTS / "glove-spaces.txt").read_text().splitlines(True)[start:]))
+    assert vectors.vocab.terms == ["the", ". . .", "blade"][start:]
+    assert vectors.matrix[1 - start].tolist() == pytest.approx([0.4, 0.5, 0.6])

@@ -1,0 +1,1 @@
+"""Reads dictionaries, gold lists and term lists, whatever program saved them."""
