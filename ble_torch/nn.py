@@ -1,6 +1,6 @@
 """Modules for your own PyTorch models."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from itertools import compress
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from torch.nn.functional import normalize
 
 from ble_torch.core import store
-from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.lexicon import LexiconLike
 from ble_torch.core.outputs import check_output
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.core.seeds import Seeds
@@ -80,7 +80,7 @@ class BilingualEmbedding(nn.Module):
         cls,
         x: Vectors,
         z: Vectors,
-        dictionary: Lexicon | Sequence[Lexicon] = (),
+        dictionary: LexiconLike = (),
         *,
         freeze: bool = True,
         **options: Any,

@@ -41,3 +41,12 @@ def test_the_callers_modes_change_nothing(world):
     with torch.inference_mode(), torch.autocast("cpu"):
         assert work() == expected
         assert torch.is_inference_mode_enabled()
+
+
+def test_a_gold_list_may_be_a_path_a_dict_or_pairs(world):
+    ranking = ble.extract(world.task, world.gold.sources, "spelling", explain=False)
+    expected = ble.evaluate(ranking, world.gold).map
+    for gold in world.folder / "gold.tsv", dict(world.gold.pairs), world.gold.swapped().pairs:
+        assert ble.evaluate(ranking, gold).map == expected > 15
+    results = ble.experiment(world.task, str(world.folder / "gold.tsv"), tables=["variants"])
+    assert all(len(scores.ranks) == len(world.gold) for scores in results.scores.values())

@@ -12,6 +12,7 @@ from ble_torch.messages import log
 
 if TYPE_CHECKING:
     from ble_torch.core.corpus import Corpus
+    from ble_torch.core.lexicon import LexiconLike
     from ble_torch.core.task import Task
 
 Pair = tuple[str, str]
@@ -69,6 +70,14 @@ langs_option = click.option(
 )
 
 
+def _lexicon(path: str, langs: Pair | None) -> "LexiconLike":
+    """Read at once if the languages are named, so that a fault costs no work. Otherwise the
+    corpora or the ranking will say which they are."""
+    from ble_torch.core.lexicon import read_lexicon
+
+    return read_lexicon(path, langs) if langs else path
+
+
 def open_task(
     run: Run,
     corpora: Pair,
@@ -82,11 +91,10 @@ def open_task(
     no_cache: bool,
 ) -> "tuple[Task, dict[str, tuple[Corpus, Corpus]]]":
     """The task without general corpora, and those by name."""
-    from ble_torch.core.lexicon import read_lexicon
     from ble_torch.core.task import Task
 
     folder = common.cache_folder(cache, no_cache)
-    lexicons = [read_lexicon(path, langs) for path in dictionary]
+    lexicons = [_lexicon(path, langs) for path in dictionary]
     own = [
         run.corpus(path, lang, folder, pretokenized=pretokenized, pos=pos)
         for path, lang in zip(corpora, langs or (None, None))
@@ -149,12 +157,16 @@ def extract(
     cv+mr+ar; subword spelling encoder.
     """
     import ble_torch as ble
+    from ble_torch.core.seeds import fit_terms
     from ble_torch.methods.presets import parse_method
+    from ble_torch.termbases.read import read_term_list
 
     parse_method(method)
     run.check_ranking_output(output, format)
-    asked = ble.read_terms(terms, inputs["langs"]) if terms else None
+    listed = read_term_list(terms, inputs["langs"]) if terms and inputs["langs"] else None
     task, generals = open_task(run, **inputs)
+    langs = task.corpora[0].lang, task.corpora[1].lang
+    asked = fit_terms(listed or read_term_list(terms, langs), task.sides[0]) if terms else None
     ranking = ble.extract(
         task.beside(*generals.values()), asked, method, top, hold_out=hold_out, max_terms=max_terms
     )
@@ -176,7 +188,7 @@ def evaluate(
     import ble_torch as ble
     from ble_torch.evaluation.significance import paired_t_test
 
-    lexicon = ble.read_lexicon(gold, langs)
+    lexicon = _lexicon(gold, langs)
     scores = [ble.evaluate(ble.read_ranking(path, langs), lexicon) for path in rankings]
     rows: list[dict[str, Any]] = [
         {"ranking": path} | found.as_dict() for path, found in zip(rankings, scores)
@@ -229,7 +241,7 @@ def experiment(
         run.check_output(output, "folder")
         for name in EXPERIMENT_FILES if Path(output).exists() else ():
             run.check_output(str(Path(output) / name), "ranking")
-    lexicon = ble.read_lexicon(gold, inputs["langs"])
+    lexicon = _lexicon(gold, inputs["langs"])
     task, generals = open_task(run, **inputs)
     results = ble.experiment(task, lexicon, generals, tables.split(","), wordnet)
     if not run.writes:
@@ -270,5 +282,5 @@ def export(
 
     run.check_ranking_output(output, format)
     found = ble.read_ranking(ranking, langs)
-    curve = ble.evaluate(found, ble.read_lexicon(gold, langs)).curve() if gold else []
+    curve = ble.evaluate(found, _lexicon(gold, langs)).curve() if gold else []
     ble.write(found, output, format, curve=curve, min_confidence=min_confidence)

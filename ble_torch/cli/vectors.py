@@ -142,14 +142,18 @@ def translate(
     output: str,
 ) -> None:
     """Look words up in a model that align saved."""
+    from ble_torch.core.seeds import fit_terms
     from ble_torch.formats.output import write
     from ble_torch.nn import BilingualEmbedding
     from ble_torch.ops.runtime import pick_device
-    from ble_torch.termbases.read import read_terms
+    from ble_torch.termbases.read import read_term_list
 
     if not words and not terms:
         raise click.UsageError("give some words, or --terms")
     run.check_ranking_output(output)
-    asked = [*words, *(read_terms(terms) if terms else ())]
     loaded = BilingualEmbedding.load(model).to(pick_device(run.device))
+    asked, source = list(words), loaded.source
+    if terms:
+        listed = read_term_list(terms, (source.analyser.lang, loaded.target.analyser.lang))
+        asked += fit_terms(listed, (source.vocab, source.analyser))
     write(loaded.translate(asked, top, csls), output)

@@ -11,10 +11,8 @@ from ble_torch.core import store
 from ble_torch.core.lexicon import Lexicon, LexiconLike, Pair, fit_lexicon
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log
-from ble_torch.termbases.concepts import Langs
-from ble_torch.termbases.read import read_term_list
+from ble_torch.termbases.read import Terms
 from ble_torch.text.analyser import Analyser
-from ble_torch.text.files import StrPath
 
 Side = tuple[Vocab, Analyser]
 FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
@@ -62,7 +60,7 @@ class Seeds:
 
     @cached_property
     def fingerprint(self) -> str:
-        return store.fingerprint(*map("\n".join, self.columns))
+        return store.fingerprint(*map("\n".join, self.columns), self.scarce)
 
     @property
     def given_sources(self) -> set[str]:
@@ -95,12 +93,13 @@ def fit_to_corpora(given: LexiconLike, source: Side, target: Side) -> Lexicon:
     return _fit(given, _Lookup(*source), _Lookup(*target))
 
 
-def read_terms_for(path: StrPath, source: Side, langs: Langs) -> list[str]:
-    """A term list, with a line logged about it."""
-    terms, used = read_term_list(path, langs)
-    found = sum(map(_Lookup(*source).occurs, terms))
-    log.info(f"{path}: {used}; {len(terms):,} terms, {found:,} in the source corpus")
-    return terms
+def fit_terms(listed: Terms, source: Side) -> list[str]:
+    """A list's terms, with a line logged about its file."""
+    found = sum(map(_Lookup(*source).occurs, listed.terms))
+    log.info(
+        f"{listed.name}: {listed.used}; {len(listed.terms):,} terms, {found:,} in the source corpus"
+    )
+    return listed.terms
 
 
 class _Lookup:

@@ -1,7 +1,7 @@
 """All that a method may see."""
 
 import copy
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import reduce
 from typing import Any, TypeVar
 
@@ -13,8 +13,8 @@ from ble_torch.core.cache import cached_tensors
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.excerpt import Excerpt
 from ble_torch.core.keys import call_key, digest
-from ble_torch.core.lexicon import Lexicon
-from ble_torch.core.seeds import Seeds
+from ble_torch.core.lexicon import Lexicon, LexiconLike
+from ble_torch.core.seeds import Seeds, Side
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError
 from ble_torch.ops import runtime
@@ -28,15 +28,15 @@ class Task:
     """Two specialised corpora, a seed dictionary, and optionally two general corpora.
 
     Terms seen `min_count` times are queries and candidates: 5, or less in a tiny corpus.
-    Dictionaries may come in either direction. With a `cache` folder, costly intermediate results
-    outlive the process.
+    A dictionary is a path, a dict, pairs or a list of those, in either direction. With a `cache`
+    folder, costly intermediate results outlive the process.
     """
 
     def __init__(
         self,
         source: Corpus,
         target: Corpus,
-        dictionary: Lexicon | Sequence[Lexicon] = (),
+        dictionary: LexiconLike = (),
         general: tuple[Corpus, Corpus] | None = None,
         *,
         device: str | torch.device | None = None,
@@ -53,14 +53,18 @@ class Task:
             raise InputError(f"no term occurs {self.min_count} times or more; lower --min-count")
         self._memo: dict[str, Any] = {}
 
-        sides = [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
-        self.seeds = Seeds.fit(dictionary, *sides)
+        self.seeds = Seeds.fit(dictionary, *self.sides)
         self.unions = (source + general[0], target + general[1]) if general else self.corpora
 
     @property
     def dictionary(self) -> Lexicon:
         """From source to target."""
         return Lexicon(self.seeds.written)
+
+    @property
+    def sides(self) -> list[Side]:
+        """What written terms are looked up with, in each language."""
+        return [(corpus.vocab, corpus.analyser) for corpus in self.corpora]
 
     @property
     def has_general(self) -> bool:

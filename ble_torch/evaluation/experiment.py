@@ -9,7 +9,8 @@ import torch
 from torch import Tensor
 
 from ble_torch.core.corpus import Corpus
-from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.lexicon import Lexicon, LexiconLike
+from ble_torch.core.seeds import fit_to_corpora
 from ble_torch.core.task import Task
 from ble_torch.evaluation.metrics import Scores, evaluate, signature
 from ble_torch.messages import InputError, log, progress
@@ -49,7 +50,7 @@ class Results:
 
 def experiment(
     task: Task,
-    gold: Lexicon,
+    gold: LexiconLike,
     generals: Mapping[str, tuple[Corpus, Corpus]] | None = None,
     tables: Sequence[str] = TABLES,
     wordnet: str = "",
@@ -62,10 +63,7 @@ def experiment(
     generals = generals or {}
     if unknown := set(tables) - set(TABLES):
         raise InputError(f"there is no table {', '.join(unknown)}; choose from {', '.join(TABLES)}")
-    known = sum(task.key(a) in task.corpora[0].vocab for a, _ in gold)
-    if sum(task.key(b) in task.corpora[0].vocab for _, b in gold) > 1.5 * known:
-        log.warning(f"{gold.name}: fits the other way round, so its columns were swapped")
-        gold = gold.swapped()
+    gold = fit_to_corpora(gold, *task.sides)
     semantic = f",wordnet={wordnet}" if wordnet else ""
     try:
         if {"2.2", "2.3"} & set(tables):

@@ -10,7 +10,7 @@ import numpy as np
 from rapidfuzz.distance import Levenshtein
 
 from ble_torch.core import store
-from ble_torch.core.lexicon import Lexicon
+from ble_torch.core.lexicon import Lexicon, LexiconLike, fit_lexicon
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.evaluation.significance import bootstrap_interval
 from ble_torch.messages import InputError, log
@@ -83,14 +83,13 @@ class Scores:
         return f"Scores(MAP {self.map:.1f}, P@1 {first:.1f}, coverage {coverage:.1f})"
 
 
-def evaluate(ranking: Ranking, gold: Lexicon) -> Scores:
+def evaluate(ranking: Ranking, gold: LexiconLike) -> Scores:
     """Score every source term of the gold list. A missing one scores 0, and a tie counts against
     the ranking."""
+    langs = ranking.analysers[0].lang, ranking.analysers[1].lang
+    gold = fit_lexicon(gold, langs, lambda source, _: source in ranking, "the ranking")
     if not gold:
-        raise InputError(f"{gold.name}: holds no pairs")
-    if sum(b in ranking for _, b in gold) > 2 * sum(a in ranking for a, _ in gold):
-        log.warning(f"{gold.name}: fits the ranking the other way round; its columns were swapped")
-        gold = gold.swapped()
+        raise InputError("the gold list holds no pairs")
     asked = {term.lower(): term for term in ranking}
     translations = defaultdict(list)
     for source, target in gold:

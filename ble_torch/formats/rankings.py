@@ -6,6 +6,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import accumulate
+from string import ascii_uppercase
 from typing import IO, Any
 
 from ble_torch.core.ranking import Candidate, Ranking
@@ -16,8 +17,9 @@ from ble_torch.text.files import StrPath, extension, read_text
 
 COLUMNS = (
     "source", "rank", "target", "score", "confidence", "accept", "source_example", "target_example",
-    "contexts", "reason", "shares", "source_lang", "target_lang", "about",
+    "contexts", "reason", "shares", "source_lang", "target_lang", "about", "in_dictionary",
 )  # fmt: skip
+WIDTHS = 26, 6, 26, 0, 12, 9, 70, 70, 50, 24, 0, 0, 0, 0, 0  # in a review sheet; 0 hides a column
 REVIEWED = 10  # candidates per term in a review sheet
 SHEET_ROWS = 1_048_576  # the most that Excel and LibreOffice open
 MAX_DEPTH = 100  # of JSON
@@ -37,12 +39,10 @@ def records(ranking: Ranking, most: int | None = None) -> Iterator[dict[str, Any
     for source, candidates in ranking.items():
         first = {"source_example": ranking.examples.get(source), "about": about}
         first, about = {name: value for name, value in first.items() if value}, {}
+        always = langs | ({"in_dictionary": "yes"} if source in ranking.in_dictionary else {})
         if not candidates:
-            yield (
-                {"source": source, "target": "", "reason": ranking.reasons.get(source, "")}
-                | first
-                | langs
-            )
+            reason = ranking.reasons.get(source, "")
+            yield {"source": source, "target": "", "reason": reason} | first | always
         for rank, found in enumerate(candidates[:most], 1):
             record = {"source": source, "rank": rank, "target": found.target, "score": found.score}
             if found.confidence is not None:
@@ -52,7 +52,7 @@ def records(ranking: Ranking, most: int | None = None) -> Iterator[dict[str, Any
             if any(found[3:6]):
                 extras = zip(("shares", "contexts", "target_example"), found[3:6])
                 record |= {name: value for name, value in extras if value}
-            yield record | first | langs if rank == 1 else record | langs
+            yield record | first | always if rank == 1 else record | always
 
 
 def write_json_lines(ranking: Ranking, file: IO[str]) -> None:
@@ -84,12 +84,12 @@ def write_sheet(ranking: Ranking, file: IO[bytes]) -> None:
     book = openpyxl.Workbook(write_only=True)
     sheet = book.create_sheet("review")
     sheet.freeze_panes = "B2"
-    for letter, width in zip("ABCDEFGHIJKLMN", (26, 6, 26, 0, 12, 9, 70, 70, 50, 24, 0, 0, 0, 0)):
+    for letter, width in zip(ascii_uppercase, WIDTHS):
         sheet.column_dimensions[letter].width = width or 10
         sheet.column_dimensions[letter].hidden = not width
     bold, shaded = Font(bold=True), PatternFill("solid", fgColor="FFF6D5")
     rows = [COLUMNS, *_rows(ranking, REVIEWED)]
-    sheet.auto_filter.ref = f"A1:N{len(rows)}"
+    sheet.auto_filter.ref = f"A1:{ascii_uppercase[len(COLUMNS) - 1]}{len(rows)}"
     for row in rows:
         cells: list[Any] = [None if value == "" else WriteOnlyCell(sheet, value) for value in row]
         for cell, value in zip(cells, row):
@@ -114,7 +114,7 @@ WRITERS: dict[str, Callable[[Ranking, IO[Any]], None]] = {
 def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking:
     """A ranking in any of the row formats. Only `source` and `target` are required."""
     found: dict[str, list[tuple[float, Candidate]]] = defaultdict(list)
-    reasons, examples = {}, {}
+    reasons, examples, in_dictionary = {}, {}, set()
     about: dict[str, Any] = {}
     names = langs or ("", "")
     source = ""
@@ -136,6 +136,8 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
             )
             if example := _text(record, "source_example"):
                 examples[source] = example
+            if _text(record, "in_dictionary"):
+                in_dictionary.add(source)
             if not target:
                 reasons[source] = _text(record, "reason") or "no candidate"
                 continue
@@ -160,9 +162,8 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
     ordered = {
         term: [c for _, c in sorted(rows, key=lambda row: row[0])] for term, rows in found.items()
     }
-    return Ranking(
-        ordered, (Analyser.parse(names[0]), Analyser.parse(names[1])), reasons, examples, about
-    )
+    analysers = Analyser.parse(names[0]), Analyser.parse(names[1])
+    return Ranking(ordered, analysers, reasons, examples, about, frozenset(in_dictionary))
 
 
 def _rows(ranking: Ranking, most: int | None = None) -> Iterator[list[Any]]:

@@ -22,6 +22,7 @@ class Pairs(NamedTuple):
 
 
 class Terms(NamedTuple):
+    name: str  # of the file
     terms: list[str]
     used: str
 
@@ -82,7 +83,7 @@ def read_term_list(path: StrPath, langs: Langs | None = None) -> Terms:
     )
     if not terms:
         raise InputError(f"{path}: holds no terms")
-    return Terms(list(terms), _used(choices))
+    return Terms(str(path), list(terms), _used(choices))
 
 
 def read_terms(path: StrPath, langs: Langs | None = None) -> list[str]:

@@ -11,7 +11,8 @@ import pytest
 
 import ble_torch as ble
 from ble_torch.core.lexicon import fit_lexicon
-from ble_torch.core.seeds import fit_to_corpora, read_terms_for
+from ble_torch.core.seeds import fit_terms, fit_to_corpora
+from ble_torch.termbases.read import read_term_list
 from tests.helpers import INPUTS, python
 
 FR_EN = ("fr", "en")
@@ -347,7 +348,7 @@ def test_a_line_for_each_file(corpora, caplog):
     files = saved("blade\tpale\nhub\tmoyeu\n", "a.tsv"), saved((INPUTS / "memoq.csv").read_bytes())
     ble.Task(*corpora, files)
     fit_to_corpora(saved("fr,en\nrotor,rotor\n", "gold.csv"), source, target)
-    read_terms_for(saved("pales\nmât\n", "terms.txt"), source, FR_EN)
+    fit_terms(read_term_list(saved("pales\nmât\n", "terms.txt"), FR_EN), source)
     assert [line.message for line in caplog.records if line.levelno == logging.INFO][-4:] == [
         "a.tsv: column 1 to column 2, swapped; 2 pairs, 1 in the corpora",
         "words.csv: 'French' to 'English_United_Kingdom'; 4 pairs, 2 in the corpora",
