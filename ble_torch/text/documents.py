@@ -5,17 +5,27 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
+from typing import IO
 
-from ble_torch.messages import InputError, optional
+from ble_torch.messages import InputError, log
 from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import NotText, extension, open_bytes, open_text, read_text
 from ble_torch.text.html import html_text
+from ble_torch.text.kinds import UNREAD, Unread, check_unpacked_size, document_kind, named_kind
+from ble_torch.text.markup import mail_text, markdown_text, subtitle_text, untagged
+from ble_torch.text.office import flat_text, package_text
+from ble_torch.text.pdf import pdf_text
+from ble_torch.text.rtf import rtf_text
 from ble_torch.text.wrapping import unwrap
+from ble_torch.text.xml import xml_text
 
 BLOCK = 1 << 22  # characters read at a time
 _BLANK_LINES = re.compile(r"\n\s*\n")
+# Hidden files, and the locks, backups and settings that editors and Windows leave.
+_DEBRIS = re.compile(r"\.|~\$|.*~$|desktop\.ini$|thumbs\.db$", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -36,36 +46,50 @@ class Reader:
         """The text of one file. A file in a folder is one document, unless it holds records."""
         outcome = "empty"
         try:
-            if in_folder and path.name.startswith((".", "~$")):
+            if in_folder and _DEBRIS.match(path.name):
                 outcome = "hidden"
             else:
                 for text in self._texts(path, in_folder):
                     outcome = outcome if text.isspace() or not text else "kept"
                     yield text
+        except Unread as error:
+            if not (self.skip_damaged or in_folder or error.kind == "scanned"):
+                raise
+            outcome = error.kind
+            if outcome != "code":  # a saved web page comes with dozens; their count will do
+                log.warning(f"skipped {error}")
         except InputError as error:
             binary = isinstance(error, NotText)
             if not (self.skip_damaged or (binary and in_folder)):
                 raise
             outcome = "not text" if binary else "damaged"
         self.tally[f"files:{outcome}"] += 1
-        yield "\n"
+        if outcome in ("kept", "damaged"):
+            yield "\n"
 
     def _texts(self, path: Path, in_folder: bool) -> Iterator[str]:
-        kind = self.kind(path)
-        if kind in crawl.READERS:
-            for text, lang in crawl.READERS[kind](path, self.text_field):
+        suffix = self.kind(path)
+        if suffix in crawl.READERS:
+            for text, lang in crawl.READERS[suffix](path, self.text_field):
                 outcome = crawl.outcome(text, lang, self.analyser.lang)
                 self.tally[f"records:{outcome}"] += 1
                 if outcome == "kept":
                     yield _one_document(text or "") + "\n"
-        elif kind in _DOCUMENTS:
-            yield _one_document(_DOCUMENTS[kind](path))
-        elif kind == ".conllu":
+            return
+        if suffix == ".conllu":
             yield from _conllu(path, self.pos)
-        else:
-            for text in _blocks(path):
-                text = text if self.analyser.pretokenized else unwrap(text)
-                yield _one_document(text) if in_folder else text
+            return
+        as_named = self.format or self.analyser.pretokenized  # whose tokens may look like tags
+        kind = named_kind(suffix) if as_named else document_kind(path)
+        if kind in UNREAD:
+            raise Unread(str(path), kind)
+        if kind not in ("text", "tagged"):
+            yield _one_document(_document(path, kind))
+            return
+        for text in _blocks(path):
+            text = untagged(text) if kind == "tagged" else text
+            text = text if self.analyser.pretokenized else unwrap(text)
+            yield _one_document(text) if in_folder else text
 
 
 def _one_document(text: str) -> str:
@@ -100,36 +124,28 @@ def _conllu(path: Path, pos: tuple[str, ...]) -> Iterator[str]:
     yield "\n"
 
 
-def _html(path: Path) -> str:
-    return html_text(read_text(path), str(path))
-
-
-def _pdf(path: Path) -> str:
-    pdfium = optional("pypdfium2", "documents", f"{path}: reading PDF")
-    try:
+def _document(path: Path, kind: str) -> str:
+    """A format that is read whole, and is one document."""
+    name = str(path)
+    check_unpacked_size(path)
+    if kind in _FROM_BYTES:
         with open_bytes(path) as file:
-            pages = [
-                page.get_textpage().get_text_range() for page in pdfium.PdfDocument(file.read())
-            ]
-    except pdfium.PdfiumError as error:
-        raise InputError(f"{path}: {error}") from None
-    # PDFium marks a hyphen at a line end with one of two control characters.
-    return unwrap(re.sub("[\x02\ufffe]\n?", "-\n", "\n".join(pages).replace("\r\n", "\n")))
+            data = file.read()
+        return _FROM_BYTES[kind](data, name)
+    if kind in _FROM_TEXT:
+        return _FROM_TEXT[kind](read_text(path), name)
+    with open_text(path) as file:
+        return _FROM_STREAM[kind](file, name)
 
 
-def _docx(path: Path) -> str:
-    docx = optional("docx", "documents", f"{path}: reading DOCX")
-    try:
-        body = docx.Document(str(path)).element.body
-    except Exception as error:  # whatever the zip, XML and package layers raise
-        raise InputError(f"{path}: damaged, or not a DOCX file ({error})") from None
-    return "\n".join(paragraph.text for paragraph in body.xpath(".//w:p"))
-
-
-_DOCUMENTS: dict[str, Callable[[Path], str]] = {
-    ".html": _html,
-    ".htm": _html,
-    ".xhtml": _html,
-    ".pdf": _pdf,
-    ".docx": _docx,
+_FROM_BYTES = {"pdf": pdf_text, "package": package_text, "rtf": rtf_text, "mail": mail_text}
+_FROM_TEXT: dict[str, Callable[[str, str], str]] = {
+    "html": html_text,
+    "markdown": markdown_text,
+    "subtitles": subtitle_text,
+}
+_FROM_STREAM: dict[str, Callable[[IO[str], str], str]] = {
+    "xml": xml_text,
+    "flat Word": partial(flat_text, opendocument=False),
+    "flat OpenDocument": partial(flat_text, opendocument=True),
 }
