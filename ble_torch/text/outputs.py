@@ -20,7 +20,7 @@ _RESULT = re.compile(
             rb'\{"source": "[^\n]*?", "rank": 1, "target": ',
             rb"(?si:<!doctype html>.{,400})<title>Terms, \S+ \xe2\x86\x92 ",  # the report
             rb"[^\t\n]+\t[^\t\n]+\t(?:confidence|score) " + _NUMBER + rb"\r?\n",  # for OmegaT
-            rb"\d+ \d+\r?\n\S+(?: " + _NUMBER + rb"){2}",  # vectors
+            rb"\d+ \d+\r?\n(?=.*\d\.\d)\S+(?: " + _NUMBER + rb"){2}",  # vectors
             rb"\S+(?: -?\d+\.\d+(?:e[-+]?\d+)?){8}",
             rb"(?:[^\n()]+ \(\d+(?:, " + _NUMBER + rb")?\)\r?\n){3,}+[^\n]*\Z",  # itemsets, rules
         ]

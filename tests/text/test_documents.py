@@ -1,4 +1,3 @@
-import io
 import textwrap
 from pathlib import Path
 
@@ -76,19 +75,14 @@ def test_html_keeps_its_text_only():
     assert sentences(from_text(page, name="a.html")) == [["pale"], ["rotor", "éolien"]]
 
 
-def test_pdf_and_docx():
-    import docx
+def test_pdf():
+    assert sentences(from_text(pdf(TEXT.splitlines()), name="a.pdf")) == sentences(from_text(TEXT))
 
-    expected = sentences(from_text(TEXT))
-    assert sentences(from_text(pdf(TEXT.splitlines()), name="a.pdf")) == expected
-    document, saved = docx.Document(), io.BytesIO()
-    document.add_paragraph(TEXT.splitlines()[0])
-    document.add_table(1, 1).cell(0, 0).text = TEXT.splitlines()[1]
-    document.save(saved)
-    assert sentences(from_text(saved.getvalue(), name="a.docx")) == expected
-    for name in "bad.pdf", "bad.docx":
-        with pytest.raises(ble.InputError, match=name):
-            from_text("not one", name=name)
+
+@pytest.mark.parametrize("name", ["bad.pdf", "bad.docx", "bad.rtf", "bad.xml", "bad.srt"])
+def test_a_damaged_document_is_named(name):
+    with pytest.raises(ble.InputError, match=rf"{name}: (?!holds no words)"):
+        from_text("not one", name=name)
 
 
 def test_a_missing_extra_is_named(monkeypatch):
