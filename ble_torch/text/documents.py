@@ -3,27 +3,21 @@ document."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import partial
+from html import unescape
 from pathlib import Path
-from typing import IO
 
 from ble_torch.messages import InputError, log
 from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
-from ble_torch.text.files import NotText, extension, open_bytes, open_text, read_text
-from ble_torch.text.html import html_text
-from ble_torch.text.kinds import UNREAD, Unread, check_unpacked_size, document_kind, named_kind
-from ble_torch.text.markup import mail_text, markdown_text, subtitle_text, untagged
-from ble_torch.text.office import flat_text, package_text
-from ble_torch.text.pdf import pdf_text
-from ble_torch.text.rtf import rtf_text
+from ble_torch.text.files import NotText, extension, open_text
+from ble_torch.text.kinds import UNREAD, Unread, document_kind, named_kind
 from ble_torch.text.wrapping import unwrap
-from ble_torch.text.xml import xml_text
 
 BLOCK = 1 << 22  # characters read at a time
 _BLANK_LINES = re.compile(r"\n\s*\n")
+_TAG = re.compile(r"<[/!?]?([A-Za-z][\w:.-]*+)[^<>\n]*>")
 # Hidden files, and the locks, backups and settings that editors and Windows leave.
 _DEBRIS = re.compile(r"\.|~\$|.*~$|desktop\.ini$|thumbs\.db$", re.IGNORECASE)
 
@@ -84,16 +78,23 @@ class Reader:
         if kind in UNREAD:
             raise Unread(str(path), kind)
         if kind not in ("text", "tagged"):
-            yield _one_document(_document(path, kind))
+            from ble_torch.text.formats import document_text  # plain text need not load them
+
+            yield _one_document(document_text(path, kind))
             return
         for text in _blocks(path):
-            text = untagged(text) if kind == "tagged" else text
+            text = _untagged(text) if kind == "tagged" else text
             text = text if self.analyser.pretokenized else unwrap(text)
             yield _one_document(text) if in_folder else text
 
 
 def _one_document(text: str) -> str:
     return _BLANK_LINES.sub("\n", text).strip() + "\n"
+
+
+def _untagged(lines: str) -> str:
+    """Lines without their tags, for corpora that put `<doc>` around each plain text."""
+    return unescape(_TAG.sub(lambda tag: "\n" if tag[1].lower() == "doc" else " ", lines))
 
 
 def _blocks(path: Path) -> Iterator[str]:
@@ -122,30 +123,3 @@ def _conllu(path: Path, pos: tuple[str, ...]) -> Iterator[str]:
                 if cells[0].isdigit() and (not pos or cells[3] in pos):
                     yield (cells[1] if cells[2] == "_" else cells[2]) + " "
     yield "\n"
-
-
-def _document(path: Path, kind: str) -> str:
-    """A format that is read whole, and is one document."""
-    name = str(path)
-    check_unpacked_size(path)
-    if kind in _FROM_BYTES:
-        with open_bytes(path) as file:
-            data = file.read()
-        return _FROM_BYTES[kind](data, name)
-    if kind in _FROM_TEXT:
-        return _FROM_TEXT[kind](read_text(path), name)
-    with open_text(path) as file:
-        return _FROM_STREAM[kind](file, name)
-
-
-_FROM_BYTES = {"pdf": pdf_text, "package": package_text, "rtf": rtf_text, "mail": mail_text}
-_FROM_TEXT: dict[str, Callable[[str, str], str]] = {
-    "html": html_text,
-    "markdown": markdown_text,
-    "subtitles": subtitle_text,
-}
-_FROM_STREAM: dict[str, Callable[[IO[str], str], str]] = {
-    "xml": xml_text,
-    "flat Word": partial(flat_text, opendocument=False),
-    "flat OpenDocument": partial(flat_text, opendocument=True),
-}

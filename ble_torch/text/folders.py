@@ -34,7 +34,7 @@ class Search:
         self._seen: set[Path] = set()
 
     def files(self, inputs: Iterable[StrPath]) -> Iterator[tuple[Path, bool]]:
-        for name in map(os.fspath, inputs):
+        for name in (os.fspath(given) for given in inputs):
             if os.path.isdir(name):
                 yield from self._visit(Path(name), Path(name).resolve(), False)
             elif name == "-" or os.path.exists(name):

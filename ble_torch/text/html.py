@@ -12,7 +12,8 @@ _HIDDEN = (
     "script,style,noscript,template,svg,nav,iframe,noembed,noframes,textarea,datalist,rt,rp,rtc,"
     "annotation,annotation-xml,del,span[hidden],span[style*='display:none'],"
     "span[style*='display: none'],[role=doc-noteref],[role=doc-backlink],[role=doc-pagebreak],"
-    "[epub\\:type=noteref],[epub\\:type=pagebreak],.MsoFootnoteReference,.MsoEndnoteReference"
+    "[epub\\:type=noteref],[epub\\:type=pagebreak],.MsoFootnoteReference,.MsoEndnoteReference,"
+    ".footnote-backref"
 )
 _BLOCKS = (
     "address,article,aside,blockquote,br,button,caption,center,dd,details,dialog,div,dl,dt,"

@@ -49,6 +49,7 @@ def _superscript(match: re.Match[str]) -> str:
     after = match.string[match.end() : match.end() + _CONTEXT]
     if re.search(r"(?<![\w.])10$", before) and re.fullmatch(r"[-−–]?\d+", mark):
         return "^" + match[1]
-    if not _NOTE_MARK.fullmatch(mark) or _PART_OF_WORD.search(f"{before}^{mark}^{after}"):
+    context = "^".join(text.replace("^", " ") for text in (before, mark, after))
+    if not _NOTE_MARK.fullmatch(mark) or _PART_OF_WORD.search(context):
         return match[1]
     return " " if mark != match[1] or _SPACED_LETTER.match(after) else ""

@@ -1,4 +1,4 @@
-"""The text of lightly marked files: Markdown, subtitles, mail, and text between bare tags."""
+"""The text of lightly marked files: Markdown, subtitles and mail."""
 
 import re
 from html import unescape
@@ -10,7 +10,6 @@ from ble_torch.text.wrapping import unwrap
 _FRONT_MATTER = re.compile(r"\A(---|\+\+\+)\n\w[\w-]* ?[:=].*?\n\1\n", re.DOTALL)
 _CUE = re.compile(r"\d --> \d.*\n((?:.*\S.*\n)*)")
 _CUE_STYLE = re.compile(r"<rt>.*?</rt>|<[^<>\n]*>|\{\\[^{}\n]*\}")
-_TAG = re.compile(r"<[/!?]?([A-Za-z][\w:.-]*+)[^<>\n]*>")
 
 
 def markdown_text(text: str, name: str) -> str:
@@ -19,7 +18,7 @@ def markdown_text(text: str, name: str) -> str:
     # "Unsafe" keeps the HTML that is written in the file, and so its text.
     options = cmarkgfm.Options.CMARK_OPT_UNSAFE | cmarkgfm.Options.CMARK_OPT_FOOTNOTES
     page = cmarkgfm.markdown_to_html_with_extensions(
-        _FRONT_MATTER.sub("", text), options, ["table", "strikethrough"]
+        _FRONT_MATTER.sub("", text), options, ["table"]
     )
     return html_text(page, name)
 
@@ -46,8 +45,3 @@ def mail_text(data: bytes, name: str) -> str:
     except (LookupError, UnicodeError, RecursionError) as error:
         raise InputError(f"{name}: cannot be read as mail ({error})") from None
     return html_text(text, name) if body.get_content_subtype() == "html" else unwrap(text)
-
-
-def untagged(lines: str) -> str:
-    """Lines without their tags, for corpora that put `<doc>` around each plain text."""
-    return unescape(_TAG.sub(lambda tag: "\n" if tag[1].lower() == "doc" else " ", lines))

@@ -89,7 +89,8 @@ class _Package:
             for page in dict.fromkeys(items[ref["idref"]] for ref in self._find(index, "itemref")):
                 if not page.endswith((".svg", ".jpg", ".png")):
                     markup = self._open(_resolve(index, page)).read().decode("utf-8-sig")
-                    yield html_text(markup, self.name)
+                    # A page's title is not shown, and often only repeats the book's.
+                    yield html_text(re.sub("<title>[^<]*</title>", "", markup), self.name)
 
     def _related(self, part: str, *kinds: str) -> list[str]:
         """The parts of some kinds that a part refers to, with slide2 before slide10."""

@@ -62,7 +62,7 @@ class _Glyphs:
         self.api, self.textpage, self.handle = raw, textpage, textpage.raw
         self.x, self.y, self.matrix = ctypes.c_double(), ctypes.c_double(), raw.FS_MATRIX()
         count = textpage.count_chars()
-        text = textpage.get_text_range()
+        text = textpage.get_text_range(0, count)
         if len(text) != count:  # it left out characters that have no Unicode value
             codes = (raw.FPDFText_GetUnicode(self.handle, index) for index in range(count))
             text = "".join(
