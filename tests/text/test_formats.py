@@ -196,7 +196,7 @@ def test_a_word_runs_on_past_a_footnote_and_a_changing_head():
 
 
 def test_an_accent_may_come_before_its_letter_or_after_the_line():
-    page = [("´", 50, 702.5, 10), ("Etude du ma", 50, 700, 10), ("ˆt", 110, 700, 10)]
+    page = [("´", 50.5, 702.5, 10), ("Etude du ma", 50, 700, 10), ("ˆt", 110, 700, 10)]
     page += [("Le g´", 50, 600, 10), ("el", 74, 600, 10)]
     assert lines("a.pdf", placed(page)) == ["Étude du mât", "Le gél"]
 
