@@ -26,6 +26,7 @@ _SUSPECT = re.compile(r"(?<=[^ \d])\d+|(?<=\w)[a-d]\b|(?<=\w)TM\b")
 _LIGATURES = str.maketrans("\x1b\x1c\x1d\x1e\x1f", "ﬀﬁﬂﬃﬄ")
 _CAPITAL = re.compile("[A-Z]")
 LONGEST_LINE = 150  # characters
+MIN_SPACE = 0.15  # between words, in ems
 MIN_RISE, MAX_RISE = 0.15, 0.7  # of a superscript above the baseline, in ems
 
 
@@ -87,7 +88,8 @@ class _Glyphs:
             start, end = match.span()
             if spans and self._side_by_side(last := spans[-1][1] - 1, start):
                 self.shown[last + 1 : start] = [""] * (start - last - 1)
-                self.shown[last] += " " * self._spaced(last, start)
+                if " " in self.text[last:start] or self._apart(last, start):
+                    self.shown[last] += " "
                 start = spans.pop()[0]
             spans.append((start, end))
         return spans
@@ -124,15 +126,19 @@ class _Glyphs:
                 if near and box[0] < (left + right) / 2 < box[2]:
                     base = self.shown[index].replace("ı", "i")
                     self.shown[index] = unicodedata.normalize("NFC", base + _COMBINING[accent[0]])
-                    self._remove(at, stray=abs(index - at) > 2)
+                    self.shown[at] = ""
+                    if abs(index - at) > 2:
+                        self._close_up(at)
                     break
 
-    def _remove(self, index: int, stray: bool) -> None:
-        """A stray character takes with it the space that PDFium made up before it."""
-        start = index - (stray and self.text[index - 1] == " ")
-        self.shown[start : index + 1] = [""] * (index + 1 - start)
-        if stray:  # nor may it count as the end of its line
-            self.text = self.text[:index] + " " + self.text[index + 1 :]
+    def _close_up(self, stray: int) -> None:
+        """Takes a misplaced character out of its line, with the spaces that PDFium put round it."""
+        self.text = self.text[:stray] + " " + self.text[stray + 1 :]
+        last = len(self.text[:stray].rstrip(" ")) - 1
+        first = len(self.text) - len(self.text[stray:].lstrip(" "))
+        self.shown[last + 1 : first] = [""] * (first - last - 1)
+        if last >= 0 and first < len(self.text) and self._apart(last, first):
+            self.shown[stray] = " "
 
     def _side_by_side(self, last: int, first: int) -> bool:
         (x, y), (next_x, next_y) = self.origin(last), self.origin(first)
@@ -141,9 +147,9 @@ class _Glyphs:
         size = max(self.size(last), self.size(first))
         return abs(next_y - y) < MAX_RISE * size and -size < next_x - x < 2 * size
 
-    def _spaced(self, last: int, first: int) -> bool:
+    def _apart(self, last: int, first: int) -> bool:
         left, right = (self.textpage.get_charbox(index, loose=True) for index in (last, first))
-        return " " in self.text[last:first] or right[0] - left[2] > 0.15 * self.size(first)
+        return bool(right[0] - left[2] > MIN_SPACE * self.size(first))
 
     def _rises(self, index: int) -> bool:
         before = index - 1
