@@ -7,6 +7,7 @@ import ctypes
 import math
 import re
 import unicodedata
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from ble_torch.text.inline import LOWER, RAISE
@@ -55,7 +56,7 @@ def is_picture(page: Any) -> bool:
 
 
 class _Glyphs:
-    """A page's characters: `text` as PDFium numbers them, and `shown` as they are to be read."""
+    """A page's characters: `text` to search in, and `shown`, what is to be read for each."""
 
     def __init__(self, textpage: Any) -> None:
         from pypdfium2 import raw
@@ -71,15 +72,16 @@ class _Glyphs:
             )
         self.text: str = re.sub("[\x1b-\x1f]", lambda code: code[0].translate(_LIGATURES), text)
         self.shown = list(self.text)
+        self.numbers: Sequence[int] = range(count)  # PDFium's own, of each character
 
     def origin(self, index: int) -> tuple[float, float]:
-        self.api.FPDFText_GetCharOrigin(self.handle, index, self.x, self.y)
+        self.api.FPDFText_GetCharOrigin(self.handle, self.numbers[index], self.x, self.y)
         return self.x.value, self.y.value
 
     def size(self, index: int) -> float:
-        self.api.FPDFText_GetMatrix(self.handle, index, self.matrix)
+        self.api.FPDFText_GetMatrix(self.handle, self.numbers[index], self.matrix)
         scale = math.hypot(self.matrix.c, self.matrix.d)
-        return float(self.api.FPDFText_GetFontSize(self.handle, index) * scale) or 1.0
+        return float(self.api.FPDFText_GetFontSize(self.handle, self.numbers[index]) * scale) or 1.0
 
     def spans(self) -> list[tuple[int, int]]:
         """Where each line starts and ends. PDFium also breaks lines around raised or low text."""
@@ -112,33 +114,39 @@ class _Glyphs:
 
     def place_accents(self) -> None:
         """TeX prints é as an e and an accent, in either order; their overlap tells them apart."""
+        gone: set[int] = set()
         for accent in _ACCENT.finditer(self.text):
             at = accent.start()
-            left, bottom, right, _ = self.textpage.get_charbox(at)
-            # The accent of a capital is set higher, and PDFium gives it after the rest of the line.
-            capitals = _CAPITAL.finditer(self.text, max(0, at - LONGEST_LINE), at)
-            for index in (at + 1, at - 1, at + 2, at - 2, *(found.start() for found in capitals)):
-                letter = self.text[max(0, index) : index + 1]
-                if not letter.isalpha() or letter in _COMBINING:
-                    continue
+            if (index := self._letter_under(at)) is None:
+                continue
+            base = self.shown[index].replace("ı", "i")
+            self.shown[index] = unicodedata.normalize("NFC", base + _COMBINING[accent[0]])
+            gone.add(at)
+            if abs(index - at) > 1:  # PDFium makes up spaces around an accent that it misplaces
+                last = len(self.text[:at].rstrip(" " + "".join(_COMBINING))) - 1
+                first = len(self.text) - len(self.text[at + 1 :].lstrip(" "))
+                gone.update(i for i in range(last + 1, first) if self.text[i] == " ")
+                if last >= 0 and first < len(self.text) and self._apart(last, first):
+                    gone.remove(at)
+                    self.shown[at] = " "
+        if gone or self.shown != list(self.text):
+            self.numbers = [number for number in self.numbers if number not in gone]
+            self.shown = [self.shown[number] for number in self.numbers]
+            self.text = "".join(character[0] for character in self.shown)
+
+    def _letter_under(self, accent: int) -> int | None:
+        left, bottom, right, _ = self.textpage.get_charbox(accent)
+        # The accent of a capital is set higher, and PDFium gives it after the rest of the line.
+        capitals = _CAPITAL.finditer(self.text, max(0, accent - LONGEST_LINE), accent)
+        neighbours = (accent + step for step in (1, -1, 2, -2, -3, -4))
+        for index in (*neighbours, *(capital.start() for capital in capitals)):
+            letter = self.text[index : index + 1] if index >= 0 else ""
+            if letter.isalpha() and letter not in _COMBINING:
                 box = self.textpage.get_charbox(index)
                 near = abs(bottom - box[1]) < 2 * (box[3] - box[1])
                 if near and box[0] < (left + right) / 2 < box[2]:
-                    base = self.shown[index].replace("ı", "i")
-                    self.shown[index] = unicodedata.normalize("NFC", base + _COMBINING[accent[0]])
-                    self.shown[at] = ""
-                    if abs(index - at) > 2:
-                        self._close_up(at)
-                    break
-
-    def _close_up(self, stray: int) -> None:
-        """Takes a misplaced character out of its line, with the spaces that PDFium put round it."""
-        self.text = self.text[:stray] + " " + self.text[stray + 1 :]
-        last = len(self.text[:stray].rstrip(" ")) - 1
-        first = len(self.text) - len(self.text[stray:].lstrip(" "))
-        self.shown[last + 1 : first] = [""] * (first - last - 1)
-        if last >= 0 and first < len(self.text) and self._apart(last, first):
-            self.shown[stray] = " "
+                    return index
+        return None
 
     def _side_by_side(self, last: int, first: int) -> bool:
         (x, y), (next_x, next_y) = self.origin(last), self.origin(first)
@@ -148,12 +156,14 @@ class _Glyphs:
         return abs(next_y - y) < MAX_RISE * size and -size < next_x - x < 2 * size
 
     def _apart(self, last: int, first: int) -> bool:
-        left, right = (self.textpage.get_charbox(index, loose=True) for index in (last, first))
+        left, right = (
+            self.textpage.get_charbox(self.numbers[i], loose=True) for i in (last, first)
+        )
         return bool(right[0] - left[2] > MIN_SPACE * self.size(first))
 
     def _rises(self, index: int) -> bool:
         before = index - 1
-        while before and (self.text[before] in "\r\n" or not self.shown[before]):
+        while before and self.text[before] in "\r\n":
             before -= 1
         (x, y), (next_x, next_y) = self.origin(before), self.origin(index)
         if next_y <= y or next_x <= x:
