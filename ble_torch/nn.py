@@ -169,7 +169,7 @@ class BilingualEmbedding(nn.Module):
         weights = (side.weight.detach().float() for side in (self.source, self.target))
         return [int(weight.view(torch.int32).sum(dtype=torch.int32)) for weight in weights]
 
-    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:  # type: ignore[override]
+    def _load_from_state_dict(self, state: dict[str, Tensor], prefix: str, *rest: Any) -> None:
         """What 0.1.0 stored does not say which terms the dictionary held."""
         state.setdefault(f"{prefix}in_dictionary", torch.zeros_like(self.in_dictionary))
         super()._load_from_state_dict(state, prefix, *rest)

@@ -17,7 +17,7 @@ from ble_torch.core.shards import describe
 from ble_torch.messages import log
 from ble_torch.ops import ranks
 from ble_torch.text.files import StrPath
-from ble_torch.text.folders import find_files
+from ble_torch.text.folders import Search
 
 if TYPE_CHECKING:
     from torch import Tensor
@@ -43,7 +43,7 @@ def cached_corpus(
     """Prepare text once; it is prepared again when its files change."""
     if folder is None or store.exists(path):
         return Corpus.build(path, lang, workers=workers, **reading)
-    home = entry(folder, store.fingerprint(describe(list(find_files([path]))), lang, reading))
+    home = entry(folder, store.fingerprint(describe(list(Search().files([path]))), lang, reading))
     try:
         with FileLock(Path(folder) / "preparing.lock"):  # other runs and ranks may want the same
             return Corpus.build(path, lang, path=home, workers=workers, **reading)

@@ -9,7 +9,7 @@ from ble_torch.core import edits, store
 from ble_torch.messages import InputError
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import STDIN, StrPath
-from ble_torch.text.folders import find_files
+from ble_torch.text.folders import Search
 from ble_torch.text.tags import language_code
 
 ELSEWHERE = "choose another name"
@@ -57,7 +57,7 @@ def _holds(given: StrPath, file: Path) -> bool:
         return False
     if store.exists(given):
         return Path(given).resolve() in file.resolve().parents[1:] or file.name == store.META
-    found = any(other.is_file() and file.samefile(other) for other, _ in find_files([given]))
+    found = any(other.is_file() and file.samefile(other) for other, _ in Search().files([given]))
     return found and not edits.is_as_written(file)
 
 

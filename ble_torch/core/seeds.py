@@ -95,11 +95,10 @@ def fit_to_corpora(given: LexiconLike, source: Side, target: Side) -> Lexicon:
 
 def fit_terms(listed: Terms, source: Side) -> list[str]:
     """A list's terms, with a line logged about its file."""
-    found = sum(map(_Lookup(*source).occurs, listed.terms))
-    log.info(
-        f"{listed.name}: {listed.used}; {len(listed.terms):,} terms, {found:,} in the source corpus"
-    )
-    return listed.terms
+    name, terms, used = listed
+    found = sum(map(_Lookup(*source).occurs, terms))
+    log.info(f"{name}: {used}; {len(terms):,} terms, {found:,} in the source corpus")
+    return terms
 
 
 class _Lookup:
