@@ -4,10 +4,11 @@ import hashlib
 import importlib.metadata
 import importlib.util
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -59,6 +60,12 @@ def _library_versions() -> dict[str, str]:
     return versions
 
 
+def _only_words(items: Sequence[Any]) -> bool:
+    """Long lists of words or of pairs are common, and need no visit to each."""
+    kinds = set(map(type, items))
+    return kinds == {str} or (kinds == {tuple} and set(map(type, chain(*items))) == {str})
+
+
 def _content(value: Any) -> object:
     """Something whose `repr` shows all that a value holds."""
     if isinstance(value, _PLAIN):
@@ -73,6 +80,5 @@ def _content(value: Any) -> object:
     if isinstance(value, dict):
         return _content(sorted(value.items()))
     if isinstance(value, list | tuple):
-        # Long lists of words are common, and need no visit to each.
-        return list(value if set(map(type, value)) == {str} else map(_content, value))
+        return value if _only_words(value) else list(map(_content, value))
     raise TypeError(f"a {type(value).__name__} cannot be part of a cache key")

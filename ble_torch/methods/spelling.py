@@ -45,7 +45,7 @@ class Spelling(Method):
             keys = [pair for pair in task.seeds.keys if pair[0] not in task.vocabs[0]]
             keys = keys if len(keys) > SAMPLE else task.seeds.keys
             sample = keys[:: len(keys) // SAMPLE + 1]
-            respell = task.once(learn_respelling, [a for a, _ in sample], [b for _, b in sample])
+            respell = task.once(learn_respelling, sample)
             sources = list(map(respell, sources))
         return sources, targets
 
@@ -56,8 +56,8 @@ def edit_similarities(sources: list[str], targets: list[str]) -> np.ndarray:
     return process.cdist(sources, targets, scorer=scorer, dtype=np.float32, workers=workers)
 
 
-def learn_respelling(sources: list[str], targets: list[str]) -> Callable[[str], str]:
-    pairs = [(unaccented(a), unaccented(b)) for a, b in zip(sources, targets) if " " not in a + b]
+def learn_respelling(pairs: list[Pair]) -> Callable[[str], str]:
+    pairs = [(unaccented(a), unaccented(b)) for a, b in pairs if " " not in a + b]
     letters = _letters(pairs)
     changes: dict[str, Counter[str]] = defaultdict(Counter)
     for a, b in _cognates([(a.translate(letters), b) for a, b in pairs]):
