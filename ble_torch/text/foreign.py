@@ -14,6 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ble_torch.messages import InputError, log
+from ble_torch.text.analyser import closed_class
 from ble_torch.text.identify import Identified, identify
 from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH
 from ble_torch.text.tags import language_name
@@ -97,10 +98,12 @@ class ForeignFilter:
         own, suspect, sure = np.zeros((3, len(words)), bool)
         for line in np.flatnonzero(judged & ~familiar).tolist():
             end = lines.byte_ends[line]
-            found = self._identify(block[end - lines.sizes[line] : end])
+            found = self._identify(text := block[end - lines.sizes[line] : end])
             if not found.language:  # such as a table, which shows what is usual in this corpus
                 own[line] = found.letters >= SURE_LETTERS / 2
             elif found.declared_share < FOREIGN_SHARE:
+                if not _is_sure(found) and _function_words_favour(self.lang, found.language, text):
+                    continue
                 suspect[line], sure[line] = True, _is_sure(found)
                 self.tally[f"suspected:{found.language}"] += int(lines.tokens[line])
             else:
@@ -136,6 +139,13 @@ class ForeignFilter:
         against = _sums(self.is_word & (foreign > TELLING * own), ids, lengths)
         in_favour = _sums(self.is_word & (own > TELLING * foreign), ids, lengths)
         return against >= 2 + 2 * in_favour
+
+
+def _function_words_favour(declared: str, found: str, line: bytes) -> bool:
+    """The detector may take a short line of cognates for English, but its grammar does not lie."""
+    own, other = closed_class(declared), closed_class(found)
+    words = set(line.decode().lower().split())
+    return bool(other) and len(words & own) >= 2 + len(words & other)
 
 
 def _is_sure(found: Identified) -> bool:

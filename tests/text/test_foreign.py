@@ -140,3 +140,8 @@ def test_real_text_with_a_third_in_another_language(lang, own, other, most_misse
     kept = set(kept_lines(ble.Corpus.build(mixed, lang)))
     assert size(set(own) - kept - {""}) < 0.002 * size(own)
     assert size(kept.intersection(other)) < most_missed * size(other)
+
+
+def test_short_lines_of_cognates_are_not_taken_for_english(caplog):
+    corpus = ble.Corpus.build(["Une question importante sur la densité de l'air chaud."] * 50, "fr")
+    assert corpus.size == 250 and "English" not in caplog.text
