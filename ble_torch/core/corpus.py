@@ -2,6 +2,7 @@
 
 import contextlib
 import errno
+import json
 import os
 import re
 import shutil
@@ -18,7 +19,7 @@ from typing import Any
 import numpy as np
 
 from ble_torch.core import shards, store
-from ble_torch.core.merge import TALLIED, merge
+from ble_torch.core.merge import TALLIED, TEXT, merge
 from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
 from ble_torch.limits import cores
@@ -46,6 +47,19 @@ class Part:
     def tokens(self) -> np.ndarray:
         """Term ids [N], int32."""
         return store.memory_map(self.folder / "tokens.i32", "<i4")
+
+    @property
+    def text_file(self) -> Path:
+        """The text as it was written, a paragraph a line. Format 1 kept only its start."""
+        whole = self.folder / TEXT
+        return whole if whole.exists() else self.folder / "excerpt.txt"
+
+    @cached_property
+    def documents(self) -> tuple[list[int], list[str]]:
+        """The line on which each file starts, and its name; nothing where they are not known."""
+        file = self.folder / store.NAMES
+        found = json.loads(file.read_text()) if file.exists() else []
+        return [line for line, _ in found], [name for _, name in found]
 
     def offsets(self, unit: str = "sentence") -> np.ndarray:
         """Where each unit starts, and the last one ends [units + 1], int64."""
@@ -101,7 +115,7 @@ class Corpus:
         if dedupe is None:
             dedupe = any(reader.kind(file) in crawl.READERS for file, _ in files)
         inputs = shards.describe(files) if paths else os.urandom(8)
-        fingerprint = store.fingerprint(inputs, reader, dedupe, max_forms)
+        fingerprint = store.fingerprint(inputs, reader, dedupe, max_forms, store.VERSIONS["corpus"])
         if path and (done := store.read_if_fresh(path, "corpus", fingerprint)):
             return cls((Part(*done),), analyser)
         meta: dict[str, Any] = {"fingerprint": fingerprint, "analyser": str(analyser)}
@@ -110,7 +124,7 @@ class Corpus:
                 jobs = shards.scan_files(files, reader, work, workers or cores())
             else:
                 jobs = [shards.Scanned(work, Counter())]
-                shards.scan_texts(sentences, analyser, work, shards.EXCERPT, jobs[0].tally)
+                shards.scan_texts(sentences, analyser, work, jobs[0].tally)
             with store.writing(target, "corpus", meta) as folder:
                 try:
                     meta["tally"] = merge(jobs, analyser, folder, name, dedupe, max_forms)

@@ -1,21 +1,28 @@
 """The second pass of preparing a corpus: shards become one vocabulary and one array of terms."""
 
+import json
+import re
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator
 from contextlib import ExitStack
+from itertools import compress, islice
 from pathlib import Path
+from urllib.parse import unquote
 
 import numpy as np
 
-from ble_torch.core.shards import EXCERPT, Scanned, Shard
+from ble_torch.core import store
+from ble_torch.core.shards import Scanned, Shard
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log, progress
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.foreign import check_language
-from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, UNITS
+from ble_torch.text.scanner import DOCUMENT, MARKS, NAME, PARAGRAPH, UNITS
 
 TALLIED = ("files", "records", "paragraphs", "tokens")  # what a corpus reports on
+TEXT = "text.txt"
+_NAME_LINE = re.compile(NAME.encode() + rb"([!-~]*)\n")
 STEP = 1 << 20  # forms handled at a time
 REMEMBERED = 1 << 25  # paragraphs among which a repeat is noticed
 
@@ -50,10 +57,7 @@ def merge(
     tally["tokens:too rare for the vocabulary limit"] = total - counted
     vocab.save(folder)
     write_units(_as_terms(shards, dict(zip(keys, vocab.ids(keys.values()).tolist()))), folder)
-    with (folder / "excerpt.txt").open("wb") as excerpt:
-        for job in jobs:
-            if excerpt.tell() < EXCERPT:
-                excerpt.write((job.folder / "excerpt.utf8").read_bytes())
+    _write_text(shards, folder)
     for file in folder.glob("unique-*"):
         file.unlink()
     return +tally
@@ -108,6 +112,22 @@ def _as_terms(shards: list[Shard], ids: dict[str, int]) -> Iterator[np.ndarray]:
             yield terms.compress(terms != -1)
 
 
+def _write_text(shards: list[Shard], folder: Path) -> None:
+    """Join the shards' lines, and note apart on which line each file starts."""
+    names, line = {}, 0
+    with (folder / TEXT).open("wb") as joined:
+        for shard in shards:
+            with shard.text_file.open("rb") as file:
+                while block := file.read(4 * STEP) + file.readline():
+                    for number, piece in enumerate(_NAME_LINE.split(block)):
+                        if number % 2:
+                            names[line] = unquote(piece.decode())
+                        else:
+                            joined.write(piece)
+                            line += piece.count(b"\n")
+    (folder / store.NAMES).write_text(json.dumps(list(names.items())))
+
+
 def write_units(steps: Iterable[np.ndarray], folder: Path) -> None:
     """Write term ids, and where each non-empty unit starts. In `steps`, mark m stands as -2 - m."""
     with ExitStack() as stack:
@@ -143,7 +163,11 @@ def _drop_repeats(shards: list[Shard], folder: Path, tally: Counter[str]) -> lis
         copy.stem.with_suffix(".txt").write_bytes(names)
         stream = shard.stream
         ends = np.flatnonzero((stream == PARAGRAPH) | (stream == DOCUMENT)) + 1
-        with copy.stem.open("wb") as file:
+        with (
+            copy.stem.open("wb") as file,
+            shard.text_file.open("rb") as lines,
+            copy.text_file.open("wb") as text,
+        ):
             start = 0
             for group in np.array_split(ends, min(len(ends), len(stream) // STEP + 1)):
                 step, lengths = stream[start : group[-1]], np.diff(group, prepend=start)
@@ -160,6 +184,7 @@ def _drop_repeats(shards: list[Shard], folder: Path, tally: Counter[str]) -> lis
                     (step[~(keep := np.repeat(new | empty, lengths))] >= len(MARKS)).sum()
                 )
                 file.write(step[keep].data)
+                text.writelines(compress(islice(lines, len(group)), (new | empty).tolist()))
         copies.append(copy)
     return copies
 

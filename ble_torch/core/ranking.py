@@ -18,6 +18,7 @@ class Candidate(NamedTuple):
     contexts: tuple[str, ...] = ()  # context words that both terms have, as `source=target`
     example: str = ""  # a sentence of the target corpus
     accepted: bool | None = None  # a reviewer's mark
+    document: str = ""  # the name of the example's file
 
     def __repr__(self) -> str:
         return f"Candidate({self.target!r}, {self.score:.3g})"
@@ -33,6 +34,7 @@ class Ranking(Mapping[str, list[Candidate]]):
     examples: dict[str, str] = field(default_factory=dict)  # a source sentence for each term
     about: dict[str, Any] = field(default_factory=dict)  # method, coverage, estimated accuracy
     in_dictionary: frozenset[str] = frozenset()  # the terms that the method had translations of
+    documents: dict[str, str] = field(default_factory=dict)  # the name of each example's file
 
     def __getitem__(self, term: str) -> list[Candidate]:
         """Any form of a term finds it."""

@@ -12,7 +12,7 @@ from ble_torch.core.lexicon import Lexicon, LexiconLike, Pair, fit_lexicon
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError, log
 from ble_torch.termbases.read import Terms
-from ble_torch.text.analyser import Analyser
+from ble_torch.text.analyser import Analyser, closed_class
 
 Side = tuple[Vocab, Analyser]
 FEW_PAIRS = 100  # with fewer, identical strings join the dictionary
@@ -33,14 +33,7 @@ class Seeds:
         lexicon = _fit(dictionary, left, right)
         written = lexicon.pairs
         keys = [(left.key(a), right.key(b)) for a, b in written]
-        # "au vent" comes down to "vent", but says nothing of it unless there is no plain entry.
-        plain = [
-            (" " not in a or " " in x) and (" " not in b or " " in y)
-            for (a, b), (x, y) in zip(written, keys)
-        ]
-        known = {key[0] for key in compress(keys, plain)}
-        kept = [is_plain or key[0] not in known for key, is_plain in zip(keys, plain)]
-        seeds = cls(list(compress(written, kept)), list(compress(keys, kept)))
+        seeds = cls(written, keys)
         usable = len(seeds.ids(source[0], target[0]))
         if usable >= FEW_PAIRS:
             return seeds
@@ -106,12 +99,16 @@ class _Lookup:
 
     def __init__(self, vocab: Vocab, analyser: Analyser) -> None:
         self.index, self.lang = vocab.index, analyser.lang
+        self.closed = closed_class(analyser.lang)
         self.key = cache(lambda text: vocab.key(text, analyser))
 
     def occurs(self, text: str) -> bool:
-        """A vocabulary has no phrases, so one counts if all its words do."""
+        """A vocabulary has no phrases, so one counts if all its content words do."""
         key = self.key(text)
-        return key in self.index or (" " in key and all(word in self.index for word in key.split()))
+        words = [word for word in key.split() if len(word) > 1 and word not in self.closed]
+        return key in self.index or (
+            " " in key and all(map(self.index.__contains__, words or [key]))
+        )
 
 
 def _fit(given: LexiconLike, source: _Lookup, target: _Lookup) -> Lexicon:

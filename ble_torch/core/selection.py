@@ -8,7 +8,7 @@ from torch import Tensor
 
 from ble_torch.core import store
 from ble_torch.core.corpus import Corpus
-from ble_torch.core.merge import write_units
+from ble_torch.core.merge import TEXT, write_units
 from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
 from ble_torch.limits import size
@@ -97,5 +97,5 @@ def select(
     with store.writing(path, "corpus", meta) as folder:
         new.save(folder)
         write_units(steps(), folder)
-        (folder / "excerpt.txt").write_text("\n")
+        (folder / TEXT).touch()
     return Corpus.load(path)

@@ -16,6 +16,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import chain, count
 from pathlib import Path
+from urllib.parse import quote
 
 import numpy as np
 
@@ -26,12 +27,11 @@ from ble_torch.text.documents import BLOCK, Reader
 from ble_torch.text.files import STDIN
 from ble_torch.text.foreign import ForeignFilter
 from ble_torch.text.identify import is_identifiable
-from ble_torch.text.scanner import Scanner
+from ble_torch.text.scanner import NAME, Scanner
 
 JOB_BYTES = 1 << 24  # small files are grouped up to this size
 SHARD_CHUNKS = 1 << 21  # distinct chunks at which a shard ends, which bounds a worker's memory
 SHARD_FORMS = 1 << 26  # and its greatest length
-EXCERPT = 1 << 26  # bytes of text kept as written, for phrases and example sentences
 HASHED_BYTES = 1 << 22  # a file up to this size is recognised by its content
 
 Job = list[tuple[Path, bool]]
@@ -39,13 +39,18 @@ Job = list[tuple[Path, bool]]
 
 @dataclass(frozen=True)
 class Shard:
-    """A stream of form ids and marks, with the table of forms that the ids refer to."""
+    """A stream of form ids and marks, with the table of forms that the ids refer to, and the lines
+    that they came from."""
 
     stem: Path
 
     @property
     def forms(self) -> list[str]:
         return store.read_lines(self.stem.with_suffix(".txt"))
+
+    @property
+    def text_file(self) -> Path:
+        return self.stem.with_suffix(".utf8")
 
     @property
     def stream(self) -> np.ndarray:
@@ -94,14 +99,13 @@ def scan_files(files: Job, reader: Reader, work: Path, workers: int) -> list[Sca
             size = 0
         jobs[-1].append((path, in_folder))
         size += 0 if path == STDIN else path.stat().st_size
-    arguments = [(job, reader, work, index == 0) for index, job in enumerate(jobs)]
     # Only a fork starts workers without running the caller's script again.
     if min(workers, len(jobs)) == 1 or sys.platform != "linux" or (STDIN, False) in files:
-        return [_scan_job(*job) for job in arguments]
+        return [_scan_job(job, reader, work) for job in jobs]
     context = multiprocessing.get_context("fork")
     pool = ProcessPoolExecutor(min(workers, len(jobs)), context, _end_with_parent)
     try:
-        futures = [pool.submit(_scan_job, *job, watched=False) for job in arguments]
+        futures = [pool.submit(_scan_job, job, reader, work, watched=False) for job in jobs]
         return list(map(Future.result, progress("reading", futures, unit="shard")))
     finally:
         pool.shutdown(cancel_futures=True)
@@ -111,46 +115,49 @@ def scan_texts(
     texts: Iterable[str],
     analyser: Analyser,
     folder: Path,
-    excerpt: int,
     tally: Counter[str],
     watched: bool = True,
 ) -> None:
-    """Write shards to a folder, with the first `excerpt` bytes as they were written. Paragraphs
-    in another language are left out of both, and counted in `tally`."""
+    """Write shards to a folder. Paragraphs in another language are left out, and counted in
+    `tally`."""
     checked = not analyser.pretokenized and is_identifiable(analyser.lang)
     blocks = _read_ahead(_blocks(texts))
-    with (
-        (folder / "excerpt.utf8").open("wb") as kept,
-        progress("reading", unit="B", unit_scale=True) as bar,
-    ):
+    with progress("reading", unit="B", unit_scale=True) as bar:
         for number, first in zip(count(), blocks):
             scanner, stem = Scanner(analyser), folder / f"{number:06}"
             without_foreign = ForeignFilter(analyser.lang, scanner.forms, tally)
-            with stem.with_suffix(".i32").open("wb") as stream:
+            with (
+                stem.with_suffix(".i32").open("wb") as stream,
+                Shard(stem).text_file.open("wb") as kept,
+            ):
                 for block in chain([first], blocks):
                     bar.update(len(block) * watched)
                     ids = scanner.scan(block)
                     if checked:
                         block, ids = without_foreign(block, ids)
                     stream.write(ids.data)
-                    if kept.tell() < excerpt:
-                        kept.write(block)
+                    kept.write(block)
                     if len(scanner.starts) >= SHARD_CHUNKS or stream.tell() >= 4 * SHARD_FORMS:
                         break
             store.write_lines(stem.with_suffix(".txt"), list(scanner.forms))
 
 
-def _scan_job(job: Job, reader: Reader, work: Path, first: bool, watched: bool = True) -> Scanned:
-    fingerprint = store.fingerprint(describe(job), reader, first)
+def _scan_job(job: Job, reader: Reader, work: Path, watched: bool = True) -> Scanned:
+    fingerprint = store.fingerprint(describe(job), reader, store.VERSIONS["corpus"])
     if done := store.read_if_fresh(work / fingerprint, "shard", fingerprint):
         return Scanned(done[0], Counter(done[1]["tally"]))
     reader = replace(reader, tally=Counter())
     meta = {"fingerprint": fingerprint, "tally": reader.tally}
     with store.writing(work / fingerprint, "shard", meta) as folder:
-        texts = chain.from_iterable(reader.read(*file) for file in job)
-        excerpt = EXCERPT if first else JOB_BYTES
-        scan_texts(texts, reader.analyser, folder, excerpt, reader.tally, watched)
+        texts = chain.from_iterable(_named(reader, *file) for file in job)
+        scan_texts(texts, reader.analyser, folder, reader.tally, watched)
     return Scanned(folder, reader.tally)
+
+
+def _named(reader: Reader, path: Path, in_folder: bool) -> Iterator[str]:
+    """A file's text, after a line with its name, which keeps its place if lines are dropped."""
+    yield f"{NAME}{quote(os.fsencode(path.name))}\n"
+    yield from reader.read(path, in_folder)
 
 
 def _blocks(texts: Iterable[str]) -> Iterator[bytes]:

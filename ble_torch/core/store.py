@@ -20,8 +20,9 @@ from ble_torch.text.files import StrPath
 if TYPE_CHECKING:
     from torch import Tensor
 
-VERSIONS = {"corpus": 1, "shard": 1, "checkpoint": 1, "model": 1, "cache": 1}
+VERSIONS = {"corpus": 2, "shard": 1, "checkpoint": 1, "model": 1, "cache": 1}
 META = "meta.json"
+NAMES = "names.json"  # of the files that a corpus came from, which are no part of its content
 MARK = ".ble-torch"  # in a data folder from its start, so that no user's folder is taken for one
 TENSORS = "tensors.safetensors"
 
@@ -67,7 +68,7 @@ def writing(path: StrPath, kind: str, meta: dict[str, Any]) -> Iterator[Path]:
             names = sorted(file.name for file in data.iterdir() if file.name != MARK)
             files = {name: _checksum(data / name, sync=True) for name in names}
             head = {"format": kind, "version": VERSIONS[kind], "data": data.name, "files": files}
-            meta["content"] = fingerprint(files)
+            meta["content"] = fingerprint({name: x for name, x in files.items() if name != NAMES})
             with replacing(path / META) as temporary:
                 text = json.dumps(head | meta | {"check": fingerprint(json.dumps(meta))}, indent=1)
                 temporary.write_text(text + "\n")

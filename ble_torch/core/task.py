@@ -11,10 +11,10 @@ from torch import Tensor
 
 from ble_torch.core.cache import cached_tensors
 from ble_torch.core.corpus import Corpus
-from ble_torch.core.excerpt import Excerpt
 from ble_torch.core.keys import call_key, digest
 from ble_torch.core.lexicon import Lexicon, LexiconLike
 from ble_torch.core.seeds import Seeds, Side
+from ble_torch.core.text import Text
 from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError
 from ble_torch.ops import runtime
@@ -88,8 +88,8 @@ class Task:
     def key(self, text: str, side: int = 0) -> str:
         return self.corpora[side].vocab.key(text, self.corpora[side].analyser)
 
-    def excerpt(self, side: int) -> Excerpt:
-        return self.once(_excerpt, self.corpora[side])
+    def text(self, side: int) -> Text:
+        return self.once(_text, self.corpora[side])
 
     def pairs(self, source: Vocab | None = None, target: Vocab | None = None) -> Tensor:
         """The dictionary as ids [P, 2] of two vocabularies: by default, the task's own."""
@@ -99,8 +99,11 @@ class Task:
         return torch.from_numpy(array).to(self.device)
 
     def without(self, terms: Iterable[str]) -> "Task":
-        """The task with every dictionary entry of some source terms removed."""
-        return self.but(seeds=self.seeds.without({self.key(term) for term in terms}))
+        """The task without any dictionary entry of some source terms, or of their variants."""
+        identity = self.corpora[0].analyser.identity
+        gone = {identity(self.key(term)) for term in terms}
+        keys = {key for key in set(self.seeds.columns[0]) if identity(key) in gone}
+        return self.but(seeds=self.seeds.without(keys))
 
     def beside(self, *generals: tuple[Corpus, Corpus]) -> "Task":
         """The task with these general corpora, and no others."""
@@ -146,5 +149,5 @@ class Task:
         return self._memo[key]
 
 
-def _excerpt(corpus: Corpus) -> Excerpt:
-    return Excerpt(corpus)
+def _text(corpus: Corpus) -> Text:
+    return Text(corpus)

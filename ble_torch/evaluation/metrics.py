@@ -94,7 +94,7 @@ def evaluate(ranking: Ranking, gold: LexiconLike) -> Scores:
     translations = defaultdict(list)
     for source, target in gold:
         translations[asked.get(source.lower(), source.lower())].append(target)
-    key = cache(lambda text: fold(ranking.analysers[1].term(text)))
+    key = cache(lambda text: ranking.analysers[1].identity(fold(ranking.analysers[1].term(text))))
     given, rows = set(map(ranking.analysers[0].term, ranking.in_dictionary)), []
     for source, targets in translations.items():
         candidates, right = ranking.get(source, []), set(map(key, targets))

@@ -18,8 +18,9 @@ from ble_torch.text.files import StrPath, extension, read_text
 COLUMNS = (
     "source", "rank", "target", "score", "confidence", "accept", "source_example", "target_example",
     "contexts", "reason", "shares", "source_lang", "target_lang", "about", "in_dictionary",
+    "source_document", "target_document",
 )  # fmt: skip
-WIDTHS = 26, 6, 26, 0, 12, 9, 70, 70, 50, 24, 0, 0, 0, 0, 0  # in a review sheet; 0 hides a column
+WIDTHS = 26, 6, 26, 0, 12, 9, 70, 70, 50, 24, 0, 0, 0, 0, 0, 24, 24  # in a sheet; 0 hides a column
 REVIEWED = 10  # candidates per term in a review sheet
 SHEET_ROWS = 1_048_576  # the most that Excel and LibreOffice open
 MAX_DEPTH = 100  # of JSON
@@ -37,7 +38,11 @@ def records(ranking: Ranking, most: int | None = None) -> Iterator[dict[str, Any
     langs = dict(zip(("source_lang", "target_lang"), map(str, ranking.analysers)))
     about = ranking.about
     for source, candidates in ranking.items():
-        first = {"source_example": ranking.examples.get(source), "about": about}
+        first = {
+            "source_example": ranking.examples.get(source),
+            "source_document": ranking.documents.get(source),
+            "about": about,
+        }
         first, about = {name: value for name, value in first.items() if value}, {}
         always = langs | ({"in_dictionary": "yes"} if source in ranking.in_dictionary else {})
         if not candidates:
@@ -49,9 +54,14 @@ def records(ranking: Ranking, most: int | None = None) -> Iterator[dict[str, Any
                 record["confidence"] = round(found.confidence, 4)
             if found.accepted is not None:
                 record["accept"] = "yes" if found.accepted else "no"
-            if any(found[3:6]):
-                extras = zip(("shares", "contexts", "target_example"), found[3:6])
-                record |= {name: value for name, value in extras if value}
+            if found.shares or found.contexts or found.example:
+                extras = {
+                    "shares": found.shares,
+                    "contexts": found.contexts,
+                    "target_example": found.example,
+                    "target_document": found.document,
+                }
+                record |= {name: value for name, value in extras.items() if value}
             yield record | first | always if rank == 1 else record | always
 
 
@@ -114,7 +124,7 @@ WRITERS: dict[str, Callable[[Ranking, IO[Any]], None]] = {
 def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking:
     """A ranking in any of the row formats. Only `source` and `target` are required."""
     found: dict[str, list[tuple[float, Candidate]]] = defaultdict(list)
-    reasons, examples, in_dictionary = {}, {}, set()
+    reasons, examples, documents, in_dictionary = {}, {}, {}, set()
     about: dict[str, Any] = {}
     names = langs or ("", "")
     source = ""
@@ -136,6 +146,8 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
             )
             if example := _text(record, "source_example"):
                 examples[source] = example
+            if document := _text(record, "source_document"):
+                documents[source] = document
             if _text(record, "in_dictionary"):
                 in_dictionary.add(source)
             if not target:
@@ -151,6 +163,7 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
                 tuple(contexts.split(", ") if isinstance(contexts, str) else map(str, contexts)),
                 _text(record, "target_example"),
                 accepted(name, line, _text(record, "accept")),
+                _text(record, "target_document"),
             )
         except InputError:
             raise
@@ -163,7 +176,9 @@ def read_ranking(path: StrPath, langs: tuple[str, str] | None = None) -> Ranking
         term: [c for _, c in sorted(rows, key=lambda row: row[0])] for term, rows in found.items()
     }
     analysers = Analyser.parse(names[0]), Analyser.parse(names[1])
-    return Ranking(ordered, analysers, reasons, examples, about, frozenset(in_dictionary))
+    return Ranking(
+        ordered, analysers, reasons, examples, about, frozenset(in_dictionary), documents
+    )
 
 
 def _rows(ranking: Ranking, most: int | None = None) -> Iterator[list[Any]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ble_torch.core.ranking import Candidate, Ranking
 from ble_torch.core.task import Task
+from ble_torch.core.text import Example
 from ble_torch.messages import InputError, log
 from ble_torch.methods.base import NONE, Method, Scorer, best
 from ble_torch.methods.evidence import shared_contexts
@@ -17,6 +18,9 @@ from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.presets import parse_method
 from ble_torch.mining.terms import choose_terms
 from ble_torch.ops.runtime import plain_torch
+from ble_torch.terminology.lookup import usual_variants
+from ble_torch.terminology.occurrences import examples
+from ble_torch.terminology.phrases import MOST_WORDS
 
 ESTIMATE_WORDS = 300
 
@@ -47,6 +51,9 @@ def extract(
         terms = choose_terms(task, max_terms, phrases=isinstance(method, Fusion))
     keys = {term: task.key(term) for term in ([terms] if isinstance(terms, str) else terms)}
     task = task.without(keys) if hold_out else task
+    if isinstance(method, Fusion):
+        usual = usual_variants(task.text(0), keys.values(), task.device)
+        keys = {term: usual[key] for term, key in keys.items()}
     about: dict[str, Any] = {"method": name, "coverage": round(task.coverage, 1)}
     if explain:
         log.info(f"the dictionary covers {about['coverage']}% of the source text")
@@ -65,14 +72,13 @@ def extract(
             for s, t in zip(values, row)
             if s > NONE
         ]
-    examples = {}
+    shown: dict[str, Example] = {}
     if explain:
-        _explain(scoped, scorer, found, dict(zip(ids.tolist(), columns[:, :EXPLAINED].tolist())))
-        examples = {
-            term: text
-            for term, text in zip(keys, task.excerpt(0).examples(list(keys.values())))
-            if text
-        }
+        _explain(
+            task, scoped, scorer, found, dict(zip(ids.tolist(), columns[:, :EXPLAINED].tolist()))
+        )
+        sentences = _examples(task, 0, keys.values())
+        shown = {term: sentences[key] for term, key in keys.items() if sentences[key].sentence}
         about |= _estimate(task, method, scorer)
     candidates = {term: found.get(sources.index.get(key, -1), []) for term, key in keys.items()}
     reasons = {
@@ -83,15 +89,26 @@ def extract(
         candidates,
         analysers=(task.corpora[0].analyser, task.corpora[1].analyser),
         reasons=reasons,
-        examples=examples,
+        examples={term: example.sentence for term, example in shown.items()},
+        documents={term: x.document for term, x in shown.items() if x.document},
         about=about,
         in_dictionary=frozenset(term for term, key in keys.items() if key in given),
     )
 
 
+def _examples(task: Task, side: int, keys: Iterable[str]) -> dict[str, Example]:
+    distinct = list(dict.fromkeys(keys))
+    return dict(zip(distinct, examples(task.text(side), distinct, task.device)))
+
+
 def _explain(
-    task: Task, scorer: Scorer, found: dict[int, list[Candidate]], firsts: dict[int, list[int]]
+    own: Task,
+    task: Task,
+    scorer: Scorer,
+    found: dict[int, list[Candidate]],
+    firsts: dict[int, list[int]],
 ) -> None:
+    """`task` is the method's scope. Examples come from the `own` corpus, whatever else it read."""
     places = [
         (source, place)
         for source, row in found.items()
@@ -100,15 +117,14 @@ def _explain(
     pairs = [(source, firsts[source][place]) for source, place in places]
     ids = task.tensor(np.array(list(found), np.int64))
     shares = scorer.shares(ids) if isinstance(scorer, Model) else {}
-    targets = list({target for _, target in pairs})
-    examples = dict(
-        zip(targets, task.excerpt(1).examples([task.vocabs[1].terms[t] for t in targets]))
-    )
+    targets = task.vocabs[1].terms
+    sentences = _examples(own, 1, (targets[target] for _, target in pairs))
     for (source, place), pair, contexts in zip(places, pairs, shared_contexts(task, pairs)):
         extras: dict[str, Any] = {
             "shares": shares.get(pair),
             "contexts": contexts,
-            "example": examples[pair[1]],
+            "example": sentences[targets[pair[1]]].sentence,
+            "document": sentences[targets[pair[1]]].document,
         }
         found[source][place] = found[source][place]._replace(**extras)
 
@@ -143,14 +159,16 @@ def _estimate(task: Task, method: Method, scorer: Scorer) -> dict[str, Any]:
 
 
 def _reason(task: Task, key: str, method: Method) -> str:
-    words = key.split() if " " in key else [key]
-    count = int(task.corpora[0].vocab.counts_of(words).min(initial=1 << 62))
     if key in task.vocabs[0]:
         return "has no context that the dictionary or the vectors reach"
-    if not key or not count:
-        return "absent from the source corpus"
-    if count < task.min_count:
-        return f"too rare: seen {count} times, and --min-count is {task.min_count}"
     if isinstance(method, Fusion):
-        return "absent from the source corpus"
-    return "only fusion translates multi-word terms"
+        words = sum(word in task.corpora[0].vocab for word in key.split(" "))
+        too_long = words > MOST_WORDS
+        return (
+            f"has over {MOST_WORDS} content words" if too_long else "absent from the source corpus"
+        )
+    if " " in key:
+        return "only fusion translates multi-word terms"
+    if count := int(task.corpora[0].vocab.counts_of([key])[0]):
+        return f"too rare: seen {count} times, and --min-count is {task.min_count}"
+    return "absent from the source corpus"

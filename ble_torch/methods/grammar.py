@@ -11,8 +11,8 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ble_torch.core.excerpt import Excerpt
 from ble_torch.core.task import SIDES, Task
+from ble_torch.core.text import Text
 from ble_torch.core.vocab import Vocab
 from ble_torch.embeddings.mapping import Mapping
 from ble_torch.methods.base import Method, Scorer
@@ -26,37 +26,39 @@ ENDINGS = 64
 @dataclass(frozen=True)
 class Grammar(Method):
     def fit(self, task: Task) -> Scorer:
-        x, z = (task.once(_profiles, task.excerpt(s), task.vocabs[s], task.device) for s in SIDES)
+        x, z = (task.once(_profiles, task.text(s), task.vocabs[s], task.device) for s in SIDES)
         to_x, to_z = Mapping("whitened").fit(x, z, task.pairs())
         return dense_scorer(normalize(to_x(x)), normalize(to_z(z)))
 
 
-def _profiles(excerpt: Excerpt, vocab: Vocab, device: torch.device) -> Tensor:
+def _profiles(text: Text, vocab: Vocab, device: torch.device) -> Tensor:
     """[terms, features]"""
-    stream, folded = excerpt.caseless, list(map(fold, excerpt.forms))
-    counts = np.bincount(stream, minlength=len(folded))
-    if not excerpt.corpus.analyser.pretokenized and closed_class(excerpt.corpus.lang):
-        counts = np.where(excerpt.form_terms < 0, counts, counts // 100)
+    folded, corpus = list(map(fold, text.forms)), text.corpus
+    counts = np.bincount(text.caseless, text.form_counts, len(folded))
+    if not corpus.analyser.pretokenized and closed_class(corpus.lang):
+        counts = np.where(text.form_words < 0, counts, counts // 100)
     kinds = np.full(len(folded), NEIGHBOURS)
     common = np.argsort(-counts, kind="stable")[:NEIGHBOURS]
     kinds[common] = np.arange(len(common))
-    known = excerpt.terms < len(vocab)
-    places, terms = excerpt.places[known], excerpt.terms[known]
+    kinds = kinds[text.caseless]
+    terms = np.append(vocab.ids(text.lemmas.terms), -1)[text.form_lemmas]  # of each form
 
-    def shares(values: np.ndarray, width: int) -> Tensor:
-        table = np.bincount(terms * width + values, minlength=len(vocab) * width)
-        return normalize(torch.from_numpy(table.reshape(-1, width)).to(device).float().sqrt())
-
+    neighbours = np.zeros((2, len(vocab) * (NEIGHBOURS + 1)))
+    for _, stream in text.blocks():
+        places = np.flatnonzero(terms[stream] >= 0)
+        for table, shift in zip(neighbours, (-1, 1)):
+            cells = terms[stream[places]] * (NEIGHBOURS + 1) + kinds[stream[places + shift]]
+            table += np.bincount(cells, minlength=len(table))
     # How it is written: in lower case or not, and as its key or inflected.
-    keys = np.array(
-        [
-            t >= 0 and excerpt.corpus.vocab.terms[t] == f
-            for t, f in zip(excerpt.form_terms.tolist(), folded)
-        ]
-    )
-    styles = 2 * np.array([form.islower() + 2 * form.isupper() for form in excerpt.forms]) + keys
-    blocks = [shares(kinds[stream[places + shift]], NEIGHBOURS + 1) for shift in (-1, 1)]
-    blocks.append(0.7 * shares(styles[excerpt.stream[places]], 6))
+    as_key = np.array([t >= 0 and vocab.terms[t] == f for t, f in zip(terms.tolist(), folded)])
+    styles = 2 * np.array([form.islower() + 2 * form.isupper() for form in text.forms]) + as_key
+    known = terms >= 0
+    written = np.bincount((terms * 6 + styles)[known], text.form_counts[known], len(vocab) * 6)
+
+    def shares(table: np.ndarray) -> Tensor:
+        return normalize(torch.from_numpy(table.reshape(len(vocab), -1)).to(device).float().sqrt())
+
+    blocks = [*map(shares, neighbours), 0.7 * shares(written)]
     for size in (2, 3):
         endings = [term[-size:] for term in vocab.terms]
         ids = Vocab.from_terms([ending for ending, _ in Counter(endings).most_common(ENDINGS)]).ids(

@@ -14,7 +14,7 @@ def specificity(task: Task, side: int) -> np.ndarray:
     vocab, own, union = task.vocabs[side], task.corpora[side], task.unions[side]
     rates = (vocab.counts + 0.5) / own.size
     if task.has_general:
-        general = union.vocab.counts_of(vocab.terms) - vocab.counts
+        general = (union.vocab.counts_of(vocab.terms) - vocab.counts).clip(0)
         return np.log(rates / ((general + 1) / (union.size - own.size)))
     ids = vocab.ids(" ".join(task.seeds.columns[side]).split())
     mentions = np.bincount(ids[ids >= 0], minlength=len(vocab))

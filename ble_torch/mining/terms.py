@@ -3,8 +3,8 @@
 import numpy as np
 
 from ble_torch.core.task import Task
-from ble_torch.mining.phrases import find_phrases
 from ble_torch.mining.specificity import specificity
+from ble_torch.terminology.phrases import find_phrases
 
 PHRASE_SHARE = 0.3
 
@@ -17,7 +17,7 @@ def choose_terms(task: Task, count: int, phrases: bool) -> list[str]:
     chosen = []
     if phrases:
         found = find_phrases(task, 0)
-        members = [vocab.ids(term.split()) for term in found.vocab.terms]
+        members = [vocab.ids(w for w in term.split() if w in vocab) for term in found.vocab.terms]
         free = found.vocab.counts * found.free
         # Words that go with many others make phrases by chance; a term's words need each other.
         cohesion = free / [vocab.counts[words].min() for words in members]

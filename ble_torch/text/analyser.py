@@ -17,6 +17,7 @@ _WORD = r"[[\p{L}\p{M}\p{N}\u200c]--\p{Han}]+"
 _FORM = regex.compile(rf"(?V1){_WORD}(?:['·-]{_WORD})*|\S")
 _HAN = regex.compile(r"\p{Han}")
 _HAN_GAP = regex.compile(r"(?<=\p{Han}) | (?=\p{Han})")
+_SPACING = re.compile(r"(?<=\D)[ -]+(?=.)|(?<=\d)[ -]+(?=\D)")
 _LETTER = regex.compile(r"\p{L}")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _TYPOGRAPHY = str.maketrans("’ʼ‐‑\u200b", "''-- ", "\u00ad\ufeff\u2060")
@@ -129,9 +130,29 @@ class Analyser:
             lemma = table.get(word.replace("oe", "œ").replace("ae", "æ"))
         return fold(lemma) if lemma and " " not in lemma else singular
 
+    def lemma(self, form: str) -> str:
+        """What a form stands for inside a term: its key, or else the function word, letter or
+        number that it is. Empty for punctuation."""
+        if key := self.key(form):
+            return key
+        word = fold(form)
+        return self._contractions.get(word, word) if any(map(str.isalnum, word)) else ""
+
+    def is_article(self, form: str) -> bool:
+        """Articles are no part of a term's identity, unless one could be a letter: vitamin A."""
+        return len(form) > 1 and fold(form) in self._articles and not self.key(form)
+
     def term(self, text: str) -> str:
-        """The key of a term of any length: its content words' keys, joined by spaces."""
-        return " ".join(filter(None, map(self.key, self.forms(text)))) or fold(text.strip())
+        """The key of a term of any length: its lemmas, without articles, joined by spaces."""
+        forms = self.forms(text)
+        if len(forms) > 1:
+            forms = [form for form in forms if not self.is_article(form)]
+            forms = forms[1:] if forms[1:] and forms[0] in self._openers else forms
+        return " ".join(filter(None, map(self.lemma, forms))) or fold(text.strip())
+
+    def identity(self, key: str) -> str:
+        """What the keys of a term's variants have in common, whatever their spaces and hyphens."""
+        return key if self.pretokenized else _SPACING.sub("", key)
 
     def singular(self, word: str) -> str:
         """A lower-case word without its regular plural ending, if it has one."""
@@ -150,6 +171,22 @@ class Analyser:
             return counts[form] * base * (10 if form.islower() else 1), form
 
         return max(counts, key=weight)
+
+    @cached_property
+    def _articles(self) -> frozenset[str]:
+        return frozenset(self._table.get("articles", "").split())
+
+    @cached_property
+    def _openers(self) -> frozenset[str]:
+        return frozenset(self._table.get("openers", "").split())
+
+    @cached_property
+    def _contractions(self) -> dict[str, str]:
+        return self._table.get("contractions", {})
+
+    @property
+    def _table(self) -> dict[str, Any]:
+        return {} if self.pretokenized else languages().get(self.lang, {})
 
     @cached_property
     def _plurals(self) -> list[tuple[re.Pattern[str], str]]:

@@ -14,6 +14,7 @@ SENTENCE, PARAGRAPH, DOCUMENT = range(3)
 MARKS = ("<sentence end>", "<paragraph end>", "<document end>")
 UNITS = ("sentence", "paragraph", "document")
 
+NAME = "\ufdd4"  # starts a line that names the file after it; Unicode sets it aside for such uses
 LONGEST_FORM = 100  # characters; anything longer is debris, and counts as punctuation
 _FULL_STOPS = frozenset("。｡؟۔।॥።։")
 _LAST_STOP = re.compile(r"""[.!?…]['"’”»)\]]*$""")
@@ -55,6 +56,8 @@ class Scanner:
         return stream
 
     def _forms(self, chunk: str) -> list[str]:
+        if chunk[0] == NAME:
+            return []
         forms = self.analyser.forms(chunk)
         if self.analyser.pretokenized or (chunk.isalpha() and len(chunk) <= LONGEST_FORM):
             return forms

@@ -47,7 +47,7 @@ def test_terms_and_their_shown_forms(lang, text, expected):
 
 def test_queries_get_the_keys_of_the_text():
     french = Analyser("fr-FR")
-    assert french.term("Cancers du SEIN") == "cancer sein"
+    assert french.term("Cancers du SEIN") == "cancer de sein"
     assert french.term("L’œdème") == french.term("oedèmes")
 
 

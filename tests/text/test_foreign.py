@@ -6,7 +6,6 @@ import pytest
 
 import ble_torch as ble
 from ble_torch.core import shards
-from ble_torch.core.excerpt import Excerpt
 from ble_torch.text import foreign
 from tests.helpers import counts, data, from_text
 
@@ -32,7 +31,7 @@ PROSE = {
 
 
 def kept_lines(corpus):
-    return [line for line in Excerpt(corpus).lines if line]
+    return [line for line in corpus.parts[0].text_file.read_text("utf-8").split("\n") if line]
 
 
 @pytest.mark.parametrize("pair", "fr-en en-fr es-pt fi-en uk-en ja-zh zh-ja zh-en fra-es".split())
@@ -41,7 +40,7 @@ def test_paragraphs_in_another_language_are_left_out_and_counted(pair, caplog):
     own = PROSE[lang[:2]]
     clean = from_text(f"{own}\n{own}\n\n" * 20, lang)
     mixed = from_text(f"{own}\n{PROSE[other]}\n{own}\n\n" * 20, lang)
-    assert mixed.fingerprint == clean.fingerprint  # the tokens, their units and the excerpt
+    assert mixed.fingerprint == clean.fingerprint  # the tokens, their units and the text
     assert mixed.report()[1] == "60 paragraphs read = 40 kept + 20 in another language"
     assert f"({other})" in caplog.text and "of the text is left out" in caplog.text
     read = int(mixed.report()[2].split()[0].replace(",", ""))

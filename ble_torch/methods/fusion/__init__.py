@@ -14,12 +14,12 @@ from ble_torch.methods.base import Method
 from ble_torch.methods.context import ContextVectors
 from ble_torch.methods.embedding import Embedding, Space
 from ble_torch.methods.encoder import Encoder
-from ble_torch.methods.fusion.model import Model, occurring
+from ble_torch.methods.fusion.model import Model
+from ble_torch.methods.fusion.scope import widened
 from ble_torch.methods.fusion.words import rank_words
 from ble_torch.methods.grammar import Grammar
 from ble_torch.methods.relatives import Relatives
 from ble_torch.methods.spelling import Spelling
-from ble_torch.mining.phrases import find_phrases
 
 MAPPING = Mapping("whitened", pairs=20_000)
 _CBOW = Training("cbow", dim=128, window=5, sample=3e-4, epochs=20, min_count=3)
@@ -64,10 +64,7 @@ class Fusion(Method):
     def scope(self, task: Task, keys: list[str]) -> Task:
         if self.encoder:
             Encoder(self.encoder).scope(task, [])
-        task = task.asking(occurring(task, keys))
-        return task.but(
-            vocabs=(task.vocabs[0], task.vocabs[1].followed_by(find_phrases(task, 1).vocab))
-        )
+        return widened(task, keys)
 
     def signals(self, task: Task) -> dict[str, Method]:
         signals = SIGNALS | (GENERAL_SIGNALS if task.has_general else {})

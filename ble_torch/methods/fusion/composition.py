@@ -8,17 +8,17 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ble_torch.core.task import Task
-from ble_torch.core.vocab import Vocab
+from ble_torch.core.task import SIDES, Task
 from ble_torch.embeddings.subwords import bag_means
 from ble_torch.methods.spelling import Spelling, edit_similarities
-from ble_torch.mining.phrases import LONGEST, compound_parts, find_phrases
 from ble_torch.ops.runtime import block_size
 from ble_torch.ops.similarity import similarity_to, top_k
 from ble_torch.ops.sparse import Sparse
+from ble_torch.terminology.occurrences import Uses, encode, find
+from ble_torch.terminology.parts import Marks, Splitter, conflicts
+from ble_torch.terminology.phrases import MOST_WORDS, find_phrases
 
 CANDIDATES = 50
-USES = 48  # of a term, from which its context is taken
 WINDOW = 5
 # The signal that each feature counts for, in the order of `Composer.describe`.
 GROUPS = (
@@ -34,11 +34,12 @@ class Items(NamedTuple):
     """Terms as lists of words."""
 
     terms: Tensor  # [N] ids in the vocabulary of words and phrases; a compound comes twice
-    words: Tensor  # [N, LONGEST] ids, padded with -1
+    words: Tensor  # [N, MOST_WORDS] ids, padded with -1
     contexts: Tensor  # [N, D] the mean vector of the words around it
     means: Tensor  # [N, D] the mean vector of its words
     rates: Tensor  # [N] log frequency
     free: Tensor  # [N] the share of its uses outside a longer phrase
+    marks: Tensor  # [N, 4] the fields of `Marks`
 
     def pick(self, rows: Tensor) -> "Items":
         return Items(*(column[rows] for column in self))
@@ -46,31 +47,25 @@ class Items(NamedTuple):
 
 class Composer:
     """`translate` maps source words [B] to each target word's chance [B, T]; `vectors` holds both
-    sides' words in one space. `targets` has the target's words, then its phrases."""
+    sides' words in one space. Its targets are the target's words, then its phrases."""
 
     def __init__(
         self,
         task: Task,
-        targets: Vocab,
         translate: Callable[[Tensor], Tensor],
         vectors: tuple[Tensor, Tensor],
     ) -> None:
         self.task, self.translate, self.vectors = task, translate, vectors
         self.spellings = Spelling().spellings(task)
-        words = task.vocabs[1]
-        compounds = {
-            i: parts for i, word in enumerate(words.terms) if (parts := compound_parts(word, words))
-        }
-        members = [term.split(" ") for term in targets.terms] + list(compounds.values())
-        found, excerpt = find_phrases(task, 1), task.excerpt(1)
-        single = np.flatnonzero(excerpt.terms < len(words))
-        uses = (
-            np.append(excerpt.terms[single], found.owners + len(words)),
-            np.append(single, found.starts),
-        )
-        free = np.append(np.ones(len(words)), found.free)
+        self.splitters = [Splitter(task.vocabs[s], task.corpora[s].analyser) for s in SIDES]
+        words, phrases = task.vocabs[1], find_phrases(task, 1)
+        keys = words.followed_by(phrases.vocab).terms
+        split = list(map(self.splitters[1].words, keys))
+        compounds = {i: parts for i, parts in enumerate(split[: len(words)]) if parts}
+        members = [[word] for word in words.terms] + split[len(words) :] + list(compounds.values())
+        free = np.append(phrases.free, 1)[phrases.vocab.ids(keys)]
         self.targets = self._items(
-            1, np.array([*range(len(targets)), *compounds]), members, uses, free
+            1, keys, np.array([*range(len(keys)), *compounds]), members, free
         )
         present = self.targets.words >= 0
         rows, columns = present.nonzero()[:, 0], self.targets.words[present]
@@ -78,13 +73,8 @@ class Composer:
         self.overlap = similarity_to(bags, "product")
 
     def sources(self, keys: list[str]) -> Items:
-        words = self.task.vocabs[0]
-        members = [
-            key.split(" ") if " " in key else compound_parts(key, words) or [key] for key in keys
-        ]
-        starts = self.task.excerpt(0).find(keys)
-        uses = np.repeat(np.arange(len(keys)), list(map(len, starts))), np.concatenate(starts)
-        return self._items(0, np.arange(len(keys)), members, uses, np.ones(len(keys)))
+        members = [self.splitters[0].words(key) or [key] for key in keys]
+        return self._items(0, keys, np.arange(len(keys)), members, np.ones(len(keys)))
 
     def describe(self, sources: Items, phrases_only: bool) -> tuple[Tensor, Tensor]:
         """Each source's candidate terms [N, C], and their features [N, C, F]."""
@@ -109,6 +99,7 @@ class Composer:
         contexts = sources.contexts @ self.targets.contexts.T
         merits = self.overlap(bags).div_(own.sum(1, keepdim=True) + lengths)
         merits.add_(contexts, alpha=0.2)
+        merits.sub_(conflicts(Marks(*sources.marks.T), Marks(*self.targets.marks.T)).float())
         if phrases_only:
             merits[:, : len(z)] = -1
         targets = self.targets.pick(top_k(merits, CANDIDATES)[1])
@@ -130,7 +121,7 @@ class Composer:
 
         likely = 1 + (chances[places] + 1e-4).log() / 9.22  # from 0 to 1
         gap = own.sum(1, keepdim=True) - theirs.sum(2)
-        order = torch.arange(LONGEST, device=own.device)
+        order = torch.arange(MOST_WORDS, device=own.device)
         first, second = (
             order - (mask.sum(-1, keepdim=True) - 1) / 2 for mask in (own[:, None], theirs)
         )
@@ -161,38 +152,41 @@ class Composer:
     def _items(
         self,
         side: int,
+        keys: list[str],
         terms: np.ndarray,
         members: list[list[str]],
-        uses: tuple[np.ndarray, np.ndarray],
         free: np.ndarray,
     ) -> Items:
-        task, vocab, vectors = self.task, self.task.vocabs[side], self.vectors[side]
-        lengths = np.fromiter(map(len, members), int)
-        words = np.full((len(members), LONGEST), -1)
-        words[np.arange(LONGEST) < lengths[:, None]] = vocab.ids(
-            word for row in members for word in row
+        """An item for each of `terms`, which number the distinct `keys` and their `free` shares."""
+        task, vectors, text = self.task, self.vectors[side], self.task.text(side)
+        lengths = np.fromiter(map(len, members), int).clip(max=MOST_WORDS)
+        words = np.full((len(members), MOST_WORDS), -1)
+        words[np.arange(MOST_WORDS) < lengths[:, None]] = task.vocabs[side].ids(
+            word for row in members for word in row[:MOST_WORDS]
         )
-        text = task.tensor(task.excerpt(side).terms)
-        counts = np.bincount(uses[0], minlength=len(free))
-        # A frequent term's uses are thinned out evenly, by a hash of their place.
-        kept = (uses[1] * 2654435761 >> 8) % np.maximum(1, counts // USES)[uses[0]] == 0
-        owners, starts = (task.tensor(column[kept])[:, None] for column in uses)
+        uses = find(text, encode(text, keys, task.device))
+        ids, bags = task.tensor(terms), task.tensor(words)
+        return Items(
+            terms=ids,
+            words=bags,
+            contexts=normalize(self._contexts(side, uses).times(vectors))[ids],
+            means=normalize(bag_means(vectors, bags)),
+            rates=((uses.counts + 0.5) / len(text.words)).log()[ids],
+            free=task.tensor(free).float()[ids],
+            marks=task.tensor(self.splitters[side].marks(keys)).T[ids],
+        )
+
+    def _contexts(self, side: int, uses: Uses) -> Sparse:
+        """The weights [terms, words] of the words around some terms' uses."""
+        task, vocab, text = self.task, self.task.vocabs[side], self.task.text(side)
         shifts = torch.arange(WINDOW, device=task.device)
-        around = torch.cat([starts - 1 - shifts, starts + task.tensor(lengths)[owners] + shifts], 1)
-        neighbours = text[around.clamp(0, len(text) - 1)].clamp_max(len(vocab))
-        shape = len(free), len(vocab) + 1
-        found = Sparse.from_entries(
-            owners.expand_as(around).flatten(), neighbours.flatten(), None, shape
-        )
+        around = [uses.first_words[:, None] - 1 - shifts, uses.next_words[:, None] + shifts]
+        neighbours = task.tensor(text.words.take(torch.cat(around, 1).cpu().numpy(), mode="clip"))
+        columns = task.tensor(vocab.ids(text.corpus.vocab.terms) % (len(vocab) + 1))[neighbours]
+        rows, shape = uses.owners[:, None].expand_as(columns), (len(uses.counts), len(vocab) + 1)
+        found = Sparse.from_entries(rows.flatten(), columns.flatten(), None, shape)
         found = found.first_columns(len(vocab))
         # Mutual information against the whole corpus, so that one query never sways another.
-        expected = task.tensor(vocab.counts / vocab.counts.sum())[found.columns]
+        expected = task.tensor(vocab.counts / len(text.words))[found.columns]
         weights = (found.values / found.row_sums()[found.rows] / expected).log().float()
-        contexts = found.with_values(weights.clamp_min(0)).times(vectors)
-        ids, bags = task.tensor(terms), task.tensor(words)
-        rates, shares = (
-            task.tensor(x).float()[ids] for x in (np.log((counts + 0.5) / len(text)), free)
-        )
-        return Items(
-            ids, bags, normalize(contexts)[ids], normalize(bag_means(vectors, bags)), rates, shares
-        )
+        return found.with_values(weights.clamp_min(0))

@@ -119,7 +119,7 @@ def _frequency_features(task: Task, targets: Tensor) -> Tensor:
         vocab, union = task.vocabs[side], task.unions[side]
         counts = (
             vocab.counts / task.corpora[side].size,
-            union.vocab.counts_of(vocab.terms) / union.size,
+            np.maximum(union.vocab.counts_of(vocab.terms), vocab.counts) / union.size,
         )
         lengths = np.fromiter(map(len, vocab.terms), float)
         columns = [*np.log(counts), np.log(lengths), specificity(task, side) * task.has_general]

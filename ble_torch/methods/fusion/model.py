@@ -9,16 +9,20 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ble_torch.core.keys import digest
-from ble_torch.core.task import Task
+from ble_torch.core.task import SIDES, Task
 from ble_torch.methods.base import NONE
 from ble_torch.methods.fusion.composition import GROUPS, Composer
 from ble_torch.methods.fusion.ranker import descend, listed, listwise_loss, with_none
 from ble_torch.methods.fusion.words import EXPLAINED
-from ble_torch.mining.phrases import LONGEST
+from ble_torch.ops.scatter import add_at
 from ble_torch.ops.sparse import Sparse
+from ble_torch.terminology.lookup import occurring
+from ble_torch.terminology.parts import Marks, Splitter, conflicts
+from ble_torch.terminology.phrases import MOST_WORDS, find_phrases
 
 LISTED = 4.0  # added to the logit of a translation that the dictionary lists
 UNRANKED = -7.0  # the least logit of such a one, before that
+CONFLICT = 6.0  # taken from the logit of an unlisted one that differs in a code or in negation
 TRAINING_TERMS = 600
 # Weights of the composition's features for a phrase, and for a word whose translation may be one.
 # They were fitted on dictionary entries; a user's dictionary moves them as far as it has evidence.
@@ -47,16 +51,36 @@ class Model:
     @property
     def fingerprint(self) -> str:
         """A digest of its inputs, but for the phrases that were asked for, which teach nothing."""
-        unasked = self.task.but(vocabs=(self.task.words[0], self.task.vocabs[1]))
-        return digest(unasked, self.fitted, self.names)
+        return digest(self.words, self.fitted, self.names)
 
     def __call__(self, ids: Tensor) -> Tensor:
         logits = self.fitted["logits"].new_full((len(ids), len(self.task.vocabs[1])), NONE)
         for is_word, rows, terms, features in self._composed(ids):
             found = self._beside_words(ids[rows], terms, features @ self.weights[is_word], is_word)
             logits[rows] = logits[rows].scatter_reduce_(1, *found, "amax")
-        chances = self._chances(logits, self.dictionary[ids])
+        listed_pairs = self.dictionary[ids]
+        clashes = conflicts(self.marks[0].pick(ids), self.marks[1]) & (listed_pairs.dense() == 0)
+        chances = self._chances(logits.sub_(clashes * CONFLICT), listed_pairs)
+        # Variants are one entry, with the chance of them all.
+        variants, entries = self.variants
+        add_at(chances.T, entries, chances.T[variants]).index_fill_(0, variants, 0)
         return chances.masked_fill_(chances == 0, NONE)
+
+    @cached_property
+    def marks(self) -> list[Marks]:
+        """Of each side's terms."""
+        splitters = (Splitter(self.task.words[s], self.task.corpora[s].analyser) for s in SIDES)
+        fields = (x.marks(vocab.terms) for x, vocab in zip(splitters, self.task.vocabs))
+        return [Marks(*self.task.tensor(array)) for array in fields]
+
+    @cached_property
+    def variants(self) -> Tensor:
+        """[2, N] the targets that are a variant of a commoner one, and those."""
+        vocab, identity = self.task.vocabs[1], self.task.corpora[1].analyser.identity
+        commonest: dict[str, int] = {}
+        order = np.argsort(-vocab.counts, kind="stable").tolist()
+        pairs = np.array([(i, commonest.setdefault(identity(vocab.terms[i]), i)) for i in order])
+        return self.task.tensor(pairs[pairs[:, 0] != pairs[:, 1]]).T
 
     def shares(self, ids: Tensor) -> dict[tuple[int, int], dict[str, float]]:
         """Each signal's part in lifting a pair above the other candidates, for the best pairs."""
@@ -102,20 +126,19 @@ class Model:
             # In a phrase a word may take any of its senses, so none is ruled out.
             return self._chances(logits, known).maximum(0.2 * known.dense())
 
-        return Composer(
-            self.words, self.task.vocabs[1], translate, (self.fitted["x"], self.fitted["z"])
-        )
+        return Composer(self.words, translate, (self.fitted["x"], self.fitted["z"]))
 
     def examples(self, is_word: bool) -> tuple[Tensor, Tensor, Tensor] | None:
         """Dictionary entries to learn from: features [N, C, F], the fixed part of the
         logits of their word and phrase candidates [N, W + C], and which of those are right."""
         task, (words, _) = self.task, self.task.words
+        targets = task.words[1].followed_by(find_phrases(task, 1).vocab)
         if is_word:
             keys = [words.terms[i] for i in self.fitted["trained"][:TRAINING_TERMS].tolist()]
         else:
-            keys = [a for a, b in task.seeds.keys if " " in a and b in task.vocabs[1]]
-            least = max(1, task.min_count // 2)
-            keys = occurring(self.words, list(dict.fromkeys(keys)), least)[:TRAINING_TERMS]
+            known = (a for a, b in task.seeds.keys if " " in a and b in targets)
+            found = occurring(task.text(0), filter(self._is_composed, known), task.device)
+            keys = found.cut(max(1, task.min_count // 2)).terms[:TRAINING_TERMS]
         if not keys:
             return None
         sources = words.from_terms(keys)
@@ -124,7 +147,12 @@ class Model:
             task.tensor(words.ids(keys)), terms, torch.zeros_like(features[..., 0]), is_word
         )
         rows = torch.arange(len(keys), device=task.device)
-        return features, logits, listed(task.pairs(sources, task.vocabs[1]), rows, terms)
+        return features, logits, listed(task.pairs(sources, targets), rows, terms)
+
+    def _is_composed(self, key: str) -> bool:
+        """Whether a phrase has several content words, all of which have translations."""
+        words = [word for word in key.split(" ") if word in self.task.corpora[0].vocab]
+        return 1 < len(words) <= MOST_WORDS and all(word in self.task.words[0] for word in words)
 
     def _learn_composition(self) -> dict[str, Tensor]:
         """Weights [2, F]: for phrases, and for words."""
@@ -158,17 +186,6 @@ class Model:
         places = known.rows, known.columns.long()
         logits[places] = logits[places].clamp_min(UNRANKED) + LISTED
         return with_none(logits).softmax(1)[:, :-1]
-
-
-def occurring(task: Task, keys: list[str], least: int = 1) -> list[str]:
-    """The phrases that the source text has, and whose words are all frequent enough."""
-    split = ((key, key.split(" ")) for key in keys)
-    keys = [
-        key
-        for key, words in split
-        if 1 < len(words) <= LONGEST and all(w in task.words[0] for w in words)
-    ]
-    return [key for key, uses in zip(keys, task.excerpt(0).find(keys)) if len(uses) >= least]
 
 
 def _rounded(names: Sequence[str], lifts: list[float]) -> dict[str, float]:

@@ -1,8 +1,9 @@
 import pytest
 
 import ble_torch as ble
-from ble_torch.mining.phrases import compound_parts, find_phrases
 from ble_torch.mining.terms import choose_terms
+from ble_torch.terminology.compounds import compound_parts
+from ble_torch.terminology.phrases import find_phrases
 
 TEXT = [
     "Vitesse du vent.",

@@ -1,0 +1,32 @@
+"""Finds the terms that a user asks for, however rare, and however the text spaces them."""
+
+from collections.abc import Iterable
+
+import torch
+
+from ble_torch.core.text import Text
+from ble_torch.core.vocab import Vocab
+from ble_torch.terminology.citation import Citations, wordings
+from ble_torch.terminology.occurrences import encode, find
+
+
+def occurring(text: Text, keys: Iterable[str], device: torch.device) -> Vocab:
+    """Those of some keys that the text has, with their counts and forms."""
+    keys, cite = list(dict.fromkeys(keys)), Citations(text)
+    uses = find(text, encode(text, keys, device))
+    counts = {key: count for key, count in zip(keys, uses.counts.tolist()) if count}
+    forms = {key: cite(written) for key, written in zip(keys, wordings(text, uses)) if written}
+    return Vocab.from_counts(counts, forms)
+
+
+def usual_variants(text: Text, keys: Iterable[str], device: torch.device) -> dict[str, str]:
+    """For each key, the commonest in the text of itself, its words apart and its words joined."""
+    analyser = text.corpus.analyser
+    joined = {analyser.identity(lemma): lemma for lemma in reversed(text.lemmas.terms)}
+    variants = {
+        key: [key, analyser.term(key.replace("-", " ")), joined.get(analyser.identity(key), key)]
+        for key in keys
+    }
+    doubtful = (key for found in variants.values() if len(set(found)) > 1 for key in found)
+    known = occurring(text, doubtful, device)
+    return {key: found[known.counts_of(found).argmax()] for key, found in variants.items()}
