@@ -8,14 +8,16 @@ from typing import NamedTuple
 import numpy as np
 from torch import Tensor
 
+from ble_torch.core.corpus import Corpus
 from ble_torch.core.vocab import Vocab
 from ble_torch.terminology.compounds import compound_parts
-from ble_torch.text.analyser import Analyser, closed_class, languages
+from ble_torch.text.analyser import closed_class, languages
 
 _PIECES = re.compile("[ -]")
 _DIGITS = re.compile(r"\d+")
 _LETTER = re.compile("[a-zα-ω]")
 _ROMAN = {"ii": "2", "iii": "3", "iv": "4"}
+_ALWAYS_NEGATES = "non", "nicht"  # whether or not the text has the rest of the word
 SHORTEST_STEM = 4  # letters under a negating affix
 
 
@@ -32,13 +34,13 @@ class Marks(NamedTuple):
 
 
 class Splitter:
-    """Takes apart the keys of one language, whose known words are `vocab`."""
+    """Takes apart the keys of a corpus's terms, into words of `vocab`."""
 
-    def __init__(self, vocab: Vocab, analyser: Analyser) -> None:
-        self.vocab, self.analyser = vocab, analyser
-        negations = languages().get(analyser.lang, {}).get("negations", "").split()
+    def __init__(self, corpus: Corpus, vocab: Vocab) -> None:
+        self.vocab, self.known, self.closed = vocab, corpus.vocab, closed_class(corpus.lang)
+        negations = languages().get(corpus.lang, {}).get("negations", "").split()
         self.negations = {word for word in negations if "-" not in word}
-        self.prefixes = tuple(word[:-1] for word in negations if word.endswith("-"))
+        self.prefixes = tuple(word.rstrip("-") for word in negations if word[0] != "-")
         self.suffixes = tuple(word[1:] for word in negations if word.startswith("-"))
 
     def words(self, key: str) -> list[str]:
@@ -56,11 +58,10 @@ class Splitter:
             return []
         pieces = _PIECES.split(key)
         # Between two words, a letter that is also a function word is taken for that.
-        closed = closed_class(self.analyser.lang)
         letters = [
             piece
             for place, piece in enumerate(pieces)
-            if _LETTER.fullmatch(piece) and (piece not in closed or place == len(pieces) - 1)
+            if _LETTER.fullmatch(piece) and (piece not in self.closed or place == len(pieces) - 1)
         ]
         numerals = [_ROMAN[piece] for piece in pieces if piece in _ROMAN]
         return sorted(_DIGITS.findall(key) + numerals + letters)
@@ -82,9 +83,11 @@ class Splitter:
         return not key.isalpha() and not self.negations.isdisjoint(_PIECES.split(key))
 
     def _has_affix(self, word: str) -> bool:
-        starts = (word.removeprefix(x) for x in (*self.prefixes, *self.negations))
-        stems = *starts, *map(word.removesuffix, self.suffixes)
-        return word in self.suffixes or any(SHORTEST_STEM <= len(x) < len(word) for x in stems)
+        """`unstable` has one, since `stable` is a word; `invasive` has none."""
+        stems = {*map(word.removeprefix, self.prefixes), *map(word.removesuffix, self.suffixes)}
+        if any(len(stem) >= SHORTEST_STEM and stem in self.known for stem in stems - {word}):
+            return True
+        return word in self.suffixes or word.startswith(_ALWAYS_NEGATES)
 
 
 def conflicts(sources: Marks, targets: Marks) -> Tensor:

@@ -33,7 +33,7 @@ def find_phrases(task: Task, side: int) -> Phrases:
 def _find(text: Text, min_count: int, device: torch.device) -> Phrases:
     analyser, lemmas = text.corpus.analyser, text.lemmas.terms
     words, closed = text.corpus.vocab.cut(min_count), closed_class(analyser.lang)
-    splitter = Splitter(words, analyser)
+    splitter = Splitter(text.corpus, words)
     joins = set(map(analyser.lemma, languages().get(analyser.lang, {}).get("joins", "").split()))
 
     def mask(chosen: list[bool]) -> Tensor:

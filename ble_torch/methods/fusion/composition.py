@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import normalize
 
-from ble_torch.core.task import SIDES, Task
+from ble_torch.core.task import Task
 from ble_torch.embeddings.subwords import bag_means
 from ble_torch.methods.spelling import Spelling, edit_similarities
 from ble_torch.ops.runtime import block_size
@@ -57,7 +57,7 @@ class Composer:
     ) -> None:
         self.task, self.translate, self.vectors = task, translate, vectors
         self.spellings = Spelling().spellings(task)
-        self.splitters = [Splitter(task.vocabs[s], task.corpora[s].analyser) for s in SIDES]
+        self.splitters = list(map(Splitter, task.corpora, task.vocabs))
         words, phrases = task.vocabs[1], find_phrases(task, 1)
         keys = words.followed_by(phrases.vocab).terms
         split = list(map(self.splitters[1].words, keys))

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ble_torch.core.keys import digest
-from ble_torch.core.task import SIDES, Task
+from ble_torch.core.task import Task
 from ble_torch.methods.base import NONE
 from ble_torch.methods.fusion.composition import GROUPS, Composer
 from ble_torch.methods.fusion.ranker import descend, listed, listwise_loss, with_none
@@ -22,7 +22,7 @@ from ble_torch.terminology.phrases import MOST_WORDS, find_phrases
 
 LISTED = 4.0  # added to the logit of a translation that the dictionary lists
 UNRANKED = -7.0  # the least logit of such a one, before that
-CONFLICT = 6.0  # taken from the logit of an unlisted one that differs in a code or in negation
+CONFLICT = 12.0  # taken from the logit of an unlisted one that differs in a code or in negation
 TRAINING_TERMS = 600
 # Weights of the composition's features for a phrase, and for a word whose translation may be one.
 # They were fitted on dictionary entries; a user's dictionary moves them as far as it has evidence.
@@ -69,7 +69,7 @@ class Model:
     @cached_property
     def marks(self) -> list[Marks]:
         """Of each side's terms."""
-        splitters = (Splitter(self.task.words[s], self.task.corpora[s].analyser) for s in SIDES)
+        splitters = map(Splitter, self.task.corpora, self.task.words)
         fields = (x.marks(vocab.terms) for x, vocab in zip(splitters, self.task.vocabs))
         return [Marks(*self.task.tensor(array)) for array in fields]
 

@@ -19,7 +19,7 @@ def widened(task: Task, keys: list[str]) -> Task:
     translate them. `vocabs` has those, then phrases, then whatever else the dictionary gives for
     the keys and the target text has."""
     asked = occurring(task.text(0), (key for key in keys if key not in task.words[0]), task.device)
-    splitter = Splitter(task.corpora[0].vocab, task.corpora[0].analyser)
+    splitter = Splitter(task.corpora[0], task.corpora[0].vocab)
     members = {key: splitter.words(key) for key in asked.terms if " " in key}
     phrases = [key for key, words in members.items() if 1 <= len(words) <= MOST_WORDS]
     # What has no words to translate one by one, such as a code or an idiom, is ranked as a word.
