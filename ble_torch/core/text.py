@@ -14,7 +14,7 @@ from ble_torch.core.vocab import Vocab
 from ble_torch.messages import InputError
 from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
-from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, ends_sentence
+from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, sentences
 
 LONGEST_EXAMPLE = 240  # characters
 
@@ -105,10 +105,11 @@ class Text:
             numbers = line_ends.searchsorted(inside)
             line_starts = np.append(0, line_ends + 1)[numbers]
             earlier = sentence_ends.searchsorted(inside) - sentence_ends.searchsorted(line_starts)
+            split = {line: sentences(lines[line].decode()) for line in set(numbers.tolist())}
+            firsts, names = part.documents
             for i, line, sentence, form in zip(mine, numbers, earlier, ids[inside]):
-                firsts, names = part.documents
                 found[i] = Example(
-                    _sentence(lines[line].decode(), sentence, self.forms[form]),
+                    _around(split[line][min(sentence, len(split[line]) - 1)], self.forms[form]),
                     names[bisect_right(firsts, block.line + line) - 1] if names else "",
                 )
         return found
@@ -145,11 +146,8 @@ def _mapped(file: IO[bytes]) -> np.ndarray:
     return np.asarray(np.memmap(file, np.int32, mode="c"))
 
 
-def _sentence(line: str, number: int, form: str) -> str:
-    """A line's sentence by its number, cut down to the surroundings of a form."""
-    chunks = line.split()
-    cuts = [0, *(i + 1 for i, chunk in enumerate(chunks) if ends_sentence(chunk)), len(chunks)]
-    text = " ".join(chunks[slice(*cuts[number : number + 2])]) if number < len(cuts) - 1 else line
+def _around(text: str, form: str) -> str:
+    """A sentence, cut down to the surroundings of a form."""
     start = max(0, min(text.find(form) - LONGEST_EXAMPLE // 2, len(text) - LONGEST_EXAMPLE))
     return (
         "…" * (start > 0)

@@ -45,8 +45,7 @@ class Spelling(Method):
             keys = [pair for pair in task.seeds.keys if pair[0] not in task.vocabs[0]]
             keys = keys if len(keys) > SAMPLE else task.seeds.keys
             sample = keys[:: len(keys) // SAMPLE + 1]
-            respell = task.once(learn_respelling, sample)
-            sources = list(map(respell, sources))
+            sources = task.once(_respelled, sources, sample)
         return sources, targets
 
 
@@ -78,6 +77,10 @@ def learn_respelling(pairs: list[Pair]) -> Callable[[str], str]:
         return word
 
     return respell
+
+
+def _respelled(words: list[str], pairs: list[Pair]) -> list[str]:
+    return list(map(learn_respelling(pairs), words))
 
 
 def _unaccented(vocab: Vocab) -> list[str]:

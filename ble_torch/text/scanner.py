@@ -17,6 +17,7 @@ UNITS = ("sentence", "paragraph", "document")
 NAME = "\ufdd4"  # starts a line that names the file after it; Unicode sets it aside for such uses
 LONGEST_FORM = 100  # characters; anything longer is debris, and counts as punctuation
 _FULL_STOPS = frozenset("。｡؟۔।॥።։")
+_AFTER_FULL_STOP = re.compile(f"(?<=[{''.join(_FULL_STOPS)}])")
 _LAST_STOP = re.compile(r"""[.!?…]['"’”»)\]]*$""")
 _ABBREVIATION = re.compile(r"\W*((\w\.)*[^\W\d]|al|cf|dr|eq|fig|mme|mrs?|prof|vs)\.", re.I)
 
@@ -26,6 +27,12 @@ def ends_sentence(chunk: str) -> bool:
     if chunk[-1].isalnum():  # as most are
         return False
     return bool(_LAST_STOP.search(chunk[-8:])) and not _ABBREVIATION.fullmatch(chunk)
+
+
+def sentences(line: str) -> list[str]:
+    """A line's sentences, as the scanner's marks cut it."""
+    cut = " ".join([chunk + "\n" * ends_sentence(chunk) for chunk in line.split()])
+    return [sentence.strip() for sentence in _AFTER_FULL_STOP.sub("\n", cut).split("\n")]
 
 
 class Scanner:

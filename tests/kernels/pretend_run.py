@@ -32,6 +32,7 @@ with Mode(), ble.settings(deterministic=True):
         gold.sources
     )
     phrase = " ".join(languages.sentences(0, 5000)[0].split()[:2])
+    rare = corpora[0].vocab.terms[-1]
     for method in (
         "ssa",
         "gsa:similarity=jaccard",
@@ -39,7 +40,7 @@ with Mode(), ble.settings(deterministic=True):
         "sconcat:epochs=1,self_learning=1",
         "fusion",
     ):
-        ranking = ble.extract(task, [*gold.sources, phrase], method)
+        ranking = ble.extract(task, [*gold.sources, phrase, rare], method)
         assert len(ranking.reasons) < len(ranking) / 4, (method, ranking.reasons)
     assert ble.evaluate(ranking, gold).map > 50 and ranking[phrase]
     assert ble.extract(task, max_terms=10)

@@ -12,15 +12,25 @@ QUICK = "fusion:rounds=1,without=subword+relatives"
 
 def test_a_term_that_occurs_once_can_be_asked_for_and_be_an_answer(world):
     common, its_translation = world.gold.pairs[0]
-    for side, last in ("source", f"zygomatique\nhapax {common}"), ("target", "zygomatic\nonce"):
+    before, after = (
+        zip(*world.task.dictionary.pairs[200:202]),
+        zip(*world.task.dictionary.pairs[300:302]),
+    )
+    cognates = [
+        " ".join([*a, word, *b]) for a, word, b in zip(before, ("zygomo", "zygomox"), after)
+    ]
+    for side, last in (
+        ("source", f"{cognates[0]}\nhapax {common}"),
+        ("target", f"{cognates[1]}\nonce"),
+    ):
         Path(side).mkdir()
         Path(side, "a.txt").write_text((world.folder / f"{side}.txt").read_text())
         Path(side, f"rare-{side}.txt").write_text(f"{last}\nwhole phrase here\n")
     corpora = (ble.Corpus.build(side, pretokenized=True) for side in ("source", "target"))
     given = [("hapax", "once"), (common, "whole phrase here"), (common, "nowhere")]
     task = ble.Task(*corpora, [world.task.dictionary, given])
-    ranking = ble.extract(task, ["zygomatique", "hapax", f"hapax {common}", common, "zzz"], QUICK)
-    assert ranking["zygomatique"][0].target == "zygomatic" and ranking["hapax"][0].target == "once"
+    ranking = ble.extract(task, ["zygomo", "hapax", f"hapax {common}", common, "zzz"], QUICK)
+    assert ranking["zygomo"][0].target == "zygomox" and ranking["hapax"][0].target == "once"
     answers = {candidate.target for candidate in ranking[common]}
     assert {its_translation, "whole phrase here"} <= answers and "nowhere" not in answers
     assert ranking.reasons == {"zzz": "absent from the source corpus"}

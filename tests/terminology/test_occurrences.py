@@ -91,3 +91,9 @@ def test_a_term_is_looked_up_in_the_spacing_that_the_text_prefers():
     keys = ["wind-turbine", "gear box", "non stop", "tip speed"]
     found = usual_variants(text, keys, CPU)
     assert list(found.values()) == ["wind turbine", "gearbox", "non-stop", "tip speed"]
+
+
+def test_an_example_is_the_sentence_of_the_use_in_any_script():
+    text = Text(from_text("See fig. 2 first. पवन चलती। ऊर्जा बनती। Then rotors turn! End", "und"))
+    found = [example.sentence for example in examples(text, ["first", "ऊर्जा", "end"], CPU)]
+    assert found == ["See fig. 2 first.", "ऊर्जा बनती।", "End"]

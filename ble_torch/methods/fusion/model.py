@@ -60,7 +60,7 @@ class Model:
             logits[rows] = logits[rows].scatter_reduce_(1, *found, "amax")
         listed_pairs = self.dictionary[ids]
         clashes = conflicts(self.marks[0].pick(ids), self.marks[1]) & (listed_pairs.dense() == 0)
-        chances = self._chances(logits.sub_(clashes * CONFLICT), listed_pairs)
+        chances = self._chances(ids, logits.sub_(clashes * CONFLICT), listed_pairs)
         # Variants are one entry, with the chance of them all.
         variants, entries = self.variants
         add_at(chances.T, entries, chances.T[variants]).index_fill_(0, variants, 0)
@@ -124,7 +124,7 @@ class Model:
             logits.scatter_(1, self.fitted["targets"][words], self.fitted["logits"][words])
             known = self.dictionary[words].first_columns(logits.shape[1])
             # In a phrase a word may take any of its senses, so none is ruled out.
-            return self._chances(logits, known).maximum(0.2 * known.dense())
+            return self._chances(words, logits, known).maximum(0.2 * known.dense())
 
         return Composer(self.words, translate, (self.fitted["x"], self.fitted["z"]))
 
@@ -181,10 +181,13 @@ class Model:
         logits = logits + with_none(words).logsumexp(1, keepdim=True)
         return torch.cat([self.fitted["targets"][ids], terms], 1), torch.cat([words, logits], 1)
 
-    @staticmethod
-    def _chances(logits: Tensor, known: Sparse) -> Tensor:
+    def _chances(self, ids: Tensor, logits: Tensor, known: Sparse) -> Tensor:
+        """The probabilities [B, T] of sources [B], given the dictionary's rows for them."""
+        # A few uses are too little to overrule the dictionary.
+        is_rare = self.task.tensor(self.task.vocabs[0].counts)[ids] < self.task.min_count
+        floors = torch.where(is_rare, logits.amax(1), UNRANKED).clamp_min(UNRANKED)
         places = known.rows, known.columns.long()
-        logits[places] = logits[places].clamp_min(UNRANKED) + LISTED
+        logits[places] = logits[places].maximum(floors[known.rows]) + LISTED
         return with_none(logits).softmax(1)[:, :-1]
 
 
