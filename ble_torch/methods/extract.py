@@ -18,11 +18,12 @@ from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.presets import parse_method
 from ble_torch.mining.terms import choose_terms
 from ble_torch.ops.runtime import plain_torch
-from ble_torch.terminology.lookup import usual_variants
+from ble_torch.terminology.lookup import citation_forms, usual_variants
 from ble_torch.terminology.occurrences import examples
 from ble_torch.terminology.phrases import MOST_WORDS
 
 ESTIMATE_WORDS = 300
+CITED = 10  # candidates of each term that are put in their citation form
 
 
 @plain_torch()
@@ -65,10 +66,14 @@ def extract(
     ids = ids[ids >= 0]
     scores, columns = best(scorer, task.tensor(ids), len(targets), top)
     sure = isinstance(scorer, Model) and scorer.calibrated
+    cited = {}
+    if isinstance(method, Fusion):
+        firsts = columns[:, :CITED].unique().tolist()
+        cited = citation_forms(task.text(1), (targets.terms[t] for t in firsts), task.device)
     found: dict[int, list[Candidate]] = {}
     for source, values, row in zip(ids.tolist(), scores.tolist(), columns.tolist()):
         found[source] = [
-            Candidate(targets.forms[t], s, s if sure else None)
+            Candidate(cited.get(targets.terms[t], targets.forms[t]), s, s if sure else None)
             for s, t in zip(values, row)
             if s > NONE
         ]

@@ -6,17 +6,37 @@ import torch
 
 from ble_torch.core.text import Text
 from ble_torch.core.vocab import Vocab
-from ble_torch.terminology.citation import Citations, wordings
+from ble_torch.terminology.citation import Citations, Wordings, wordings
 from ble_torch.terminology.occurrences import encode, find
+from ble_torch.text.analyser import written
+
+WORDINGS = 12  # uses from which the usual one is told
 
 
 def occurring(text: Text, keys: Iterable[str], device: torch.device) -> Vocab:
-    """Those of some keys that the text has, with their counts and forms."""
+    """Those of some keys that the text has, with their counts and usual wordings."""
+    keys = list(dict.fromkeys(keys))
+    uses = find(text, encode(text, keys, device), WORDINGS)
+    counts = {key: count for key, count in zip(keys, uses.counts.tolist()) if count}
+    forms = {key: written(usual(found)) for key, found in zip(keys, wordings(text, uses)) if found}
+    return Vocab.from_counts(counts, forms)
+
+
+def usual(found: Wordings) -> list[str]:
+    """The commonest of a term's wordings with the fewest words that only start with a capital."""
+    return list(
+        max(
+            found,
+            key=lambda forms: (-sum(x[1:].islower() and x.istitle() for x in forms), found[forms]),
+        )
+    )
+
+
+def citation_forms(text: Text, keys: Iterable[str], device: torch.device) -> dict[str, str]:
+    """Of those of some keys that the text has."""
     keys, cite = list(dict.fromkeys(keys)), Citations(text)
     uses = find(text, encode(text, keys, device))
-    counts = {key: count for key, count in zip(keys, uses.counts.tolist()) if count}
-    forms = {key: cite(written) for key, written in zip(keys, wordings(text, uses)) if written}
-    return Vocab.from_counts(counts, forms)
+    return {key: cite(found) for key, found in zip(keys, wordings(text, uses)) if found}
 
 
 def usual_variants(text: Text, keys: Iterable[str], device: torch.device) -> dict[str, str]:

@@ -10,15 +10,15 @@ from torch.nn.functional import pad
 from ble_torch.core.task import Task
 from ble_torch.core.text import Text
 from ble_torch.core.vocab import Vocab
-from ble_torch.terminology.citation import Citations, wordings
+from ble_torch.terminology.citation import wordings
+from ble_torch.terminology.lookup import WORDINGS, usual
 from ble_torch.terminology.occurrences import Shape, decode, find, frequent_runs
 from ble_torch.terminology.parts import Splitter
-from ble_torch.text.analyser import closed_class, languages
+from ble_torch.text.analyser import closed_class, languages, written
 
 MOST_WORDS = 5  # in a phrase, not counting function words and codes
 LONGEST = 8  # lemmas
 MOST = 300_000  # phrases; the most frequent are kept
-WORDINGS = 12  # uses from which a phrase's form is chosen
 
 
 class Phrases(NamedTuple):
@@ -55,13 +55,12 @@ def _find(text: Text, min_count: int, device: torch.device) -> Phrases:
     kept = (runs[:, 1] >= 0) & (sizes >= 1) & (sizes <= MOST_WORDS) & (codes <= 1) & ~stutters
     runs = runs[kept][counts[kept].argsort(descending=True, stable=True)[:MOST]]
 
-    uses, cite = find(text, runs, WORDINGS), Citations(text)
-    found, forms = {}, {}
-    for key, count, written in zip(decode(text, runs), uses.counts.tolist(), wordings(text, uses)):
-        # A letter that is also a function word is a code as a capital: vitamin A, not "take a".
-        letters = [x for x in max(written, key=written.__getitem__)[1:] if x in closed - joins]
-        if not any(len(letter) == 1 for letter in letters):
-            found[key], forms[key] = count, cite(written)
+    uses, found, forms = find(text, runs, WORDINGS), {}, {}
+    # A letter that is also a function word is a code as a capital: vitamin A, not "take a".
+    not_codes = {word for word in closed - joins if len(word) == 1 and word.isascii()}
+    for key, count, ways in zip(decode(text, runs), uses.counts.tolist(), wordings(text, uses)):
+        if not_codes.isdisjoint(max(ways, key=ways.__getitem__)):
+            found[key], forms[key] = count, written(usual(ways))
     vocab = Vocab.from_counts(found, forms)
     return Phrases(vocab, 1 - _nested(vocab, joins) / vocab.counts)
 
