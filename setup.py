@@ -9,5 +9,5 @@ setup(
         *(f"ble_kernels.{name}" for name in find_packages("kernels")),
     ],
     package_dir={"ble_kernels": "kernels"},
-    package_data={"": ["py.typed", "*.html", "*.xml", "*.toml"]},
+    package_data={"": ["py.typed", "*.html", "*.xml", "*.toml", "*.safetensors"]},
 )

@@ -23,6 +23,7 @@ from benchmarks import (
     scale,
     semantic,
     sparse,
+    terms,
     tiles,
     vectors,
     verbs,
@@ -46,6 +47,7 @@ STUDIES = {
     "quality": quality.run,
     "accuracy": accuracy.run,
     "ablation": accuracy.ablation,
+    "terms": terms.run,
     "papers": papers.run,
     "selection": accuracy.selection,
 }

@@ -28,7 +28,7 @@ def publish(results: dict[str, Any]) -> None:
     }
     for name in "ablation", *SECTIONS.values():
         tables[name] = _table(_by_variant([row for row in rows if row["operation"] == name]))
-    for name in "quality", "accuracy", "selection", "main":
+    for name in "quality", "accuracy", "selection", "terms", "main":
         found = (row for row in rows if row["operation"] == name)
         tables[name] = _table([{"": x["case"], " ": x["variant"]} | x["scores"] for x in found])
     for page in DOCS.glob("*.md"):

@@ -7,6 +7,7 @@ if TYPE_CHECKING:
     from ble_torch import nn as nn
     from ble_torch import ops as ops
     from ble_torch.core.corpus import Corpus as Corpus
+    from ble_torch.core.entry import Entry as Entry
     from ble_torch.core.lexicon import Lexicon as Lexicon
     from ble_torch.core.lexicon import read_lexicon as read_lexicon
     from ble_torch.core.ranking import Ranking as Ranking
@@ -24,12 +25,14 @@ if TYPE_CHECKING:
     from ble_torch.methods.extract import extract as extract
     from ble_torch.ops.runtime import settings as settings
     from ble_torch.termbases.read import read_terms as read_terms
+    from ble_torch.terminology.choice import terms as terms
 
 __version__ = "0.1.0"
 
 # Names load on first use, so that importing the package loads neither torch nor numba.
 _HOMES = {
     "Corpus": "core.corpus",
+    "Entry": "core.entry",
     "InputError": "messages",
     "Lexicon": "core.lexicon",
     "Ranking": "core.ranking",
@@ -45,6 +48,7 @@ _HOMES = {
     "read_vectors": "formats.vectors",
     "select": "core.selection",
     "settings": "ops.runtime",
+    "terms": "terminology.choice",
     "word2vec": "embeddings.trainer",
     "write": "formats.output",
 }

@@ -9,7 +9,7 @@ import sys
 import click
 
 from ble_torch import __version__
-from ble_torch.cli import corpora, demo, rankings, vectors
+from ble_torch.cli import corpora, demo, rankings, terms, vectors
 from ble_torch.messages import InputError
 
 
@@ -19,6 +19,7 @@ from ble_torch.messages import InputError
         corpora.prepare,
         corpora.select,
         corpora.mine,
+        terms.terms,
         rankings.extract,
         rankings.evaluate,
         rankings.experiment,

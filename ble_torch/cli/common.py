@@ -45,6 +45,12 @@ pos = click.option(
     callback=lambda _c, _p, tags: tuple(tags.upper().split(",")) if tags else (),
     help="Of CoNLL-U input, keep these tags; the second paper keeps NOUN,PROPN,VERB.",
 )
+choice_options = options(
+    click.option(
+        "--max-terms", type=click.IntRange(1), default=1000, help="How many terms to choose."
+    ),
+    click.option("--exclude", type=INPUT, metavar="FILE", help="A stop list: terms to leave out."),
+)
 cache_options = options(
     click.option(
         "--cache",

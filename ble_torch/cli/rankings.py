@@ -129,9 +129,7 @@ def open_task(
     metavar="FILE",
     help="One a line, or a table's first column.  [default: the domain's own]",
 )
-@click.option(
-    "--max-terms", type=click.IntRange(1), default=1000, help="How many to choose, without --terms."
-)
+@common.choice_options
 @click.option("--method", default="fusion", metavar="NAME[:OPTION=VALUE,...]")
 @click.option("--top", type=click.IntRange(1), help="[default: 200 with --terms, else 10]")
 @click.option(
@@ -143,6 +141,7 @@ def extract(
     run: Run,
     terms: str | None,
     max_terms: int,
+    exclude: str | None,
     method: str,
     top: int | None,
     hold_out: bool,
@@ -168,7 +167,13 @@ def extract(
     langs = task.corpora[0].lang, task.corpora[1].lang
     asked = fit_terms(listed or read_term_list(terms, langs), task.sides[0]) if terms else None
     ranking = ble.extract(
-        task.beside(*generals.values()), asked, method, top, hold_out=hold_out, max_terms=max_terms
+        task.beside(*generals.values()),
+        asked,
+        method,
+        top,
+        hold_out=hold_out,
+        max_terms=max_terms,
+        exclude=exclude or (),
     )
     if run.writes:
         ble.write(ranking, output, format, min_confidence=min_confidence)

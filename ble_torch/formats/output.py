@@ -8,17 +8,20 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from ble_torch.core import edits
+from ble_torch.core.entry import Entry
 from ble_torch.core.lexicon import Lexicon
 from ble_torch.core.outputs import check_output
 from ble_torch.core.ranking import Ranking
 from ble_torch.core.store import replacing
 from ble_torch.formats import glossaries, rankings
+from ble_torch.formats.entries import write_entries
 from ble_torch.messages import InputError
 from ble_torch.text.files import COMPRESSED, StrPath, extension
 
 if TYPE_CHECKING:
     from ble_torch.core.vectors import Vectors
 
+ENTRY_FORMATS = {f".{kind}": kind for kind in ("tsv", "csv", "jsonl", "xlsx")}
 RANKING_FORMATS = {
     **{f".{kind}": kind for kind in ("tsv", "csv", "jsonl", "xlsx", "html", "tbx")},
     **dict.fromkeys((".txt", ".utf8", ".tab"), "omegat"),
@@ -60,24 +63,29 @@ def open_output(path: StrPath, mode: str = "w") -> Iterator[IO[Any]]:
 
 
 def write(
-    result: "Ranking | Vectors | Lexicon",
+    result: "Ranking | Vectors | Lexicon | list[Entry]",
     path: StrPath,
     format: str | None = None,
     *,
     curve: Sequence[float] = (),
     min_confidence: float = glossaries.MIN_CONFIDENCE,
 ) -> None:
-    """Write a ranking, vectors or a lexicon. The extension picks the format, unless one is named.
+    """Write a ranking, vectors, a lexicon or a list of terms.
 
+    The extension picks the format, unless one is named.
     `curve` (precision at 1, 2, ...) is drawn in an HTML report; `min_confidence` selects the
     pairs of a glossary. A ranking is not written over a file that someone has edited.
     """
     # Someone may have edited the file during the work, so this is asked again.
-    check_output(path, "ranking" if isinstance(result, Ranking) else "file")
+    check_output(path, "ranking" if isinstance(result, Ranking | list) else "file")
     if isinstance(result, Lexicon):
         choose_format(path, {".tsv": "tsv"}, format)
         with open_output(path) as file:
             file.writelines("\t".join(map(rankings.one_line, pair)) + "\n" for pair in result)
+    elif isinstance(result, list):
+        kind = choose_format(path, ENTRY_FORMATS, format)
+        with open_output(path, "wb" if kind == "xlsx" else "w") as file:
+            write_entries(result, file, kind)
     elif isinstance(result, Ranking):
         _write_ranking(
             result, path, choose_format(path, RANKING_FORMATS, format), curve, min_confidence

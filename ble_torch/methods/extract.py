@@ -16,8 +16,8 @@ from ble_torch.methods.fusion.model import Model
 from ble_torch.methods.fusion.ranker import listed
 from ble_torch.methods.fusion.words import EXPLAINED, training_words
 from ble_torch.methods.presets import parse_method
-from ble_torch.mining.terms import choose_terms
 from ble_torch.ops.runtime import plain_torch
+from ble_torch.terminology.choice import StopList, choose, excluded_identities
 from ble_torch.terminology.lookup import usual_variants
 from ble_torch.terminology.occurrences import examples
 from ble_torch.terminology.phrases import MOST_WORDS
@@ -34,10 +34,12 @@ def extract(
     *,
     hold_out: bool = False,
     max_terms: int = 1000,
+    exclude: StopList = (),
     explain: bool = True,
 ) -> Ranking:
-    """Rank translations for `terms`, or else for the `max_terms` most specific ones.
+    """Rank translations for `terms`, or else for the `max_terms` best of the source text.
 
+    `exclude` is a stop list: terms, or a file of them, that are left out.
     `top` is 200 for named terms and 10 for chosen ones. `hold_out` first removes the terms from
     the dictionary, as an evaluation must. `explain` adds examples, shared contexts, each signal's
     share and an estimate of accuracy.
@@ -47,9 +49,15 @@ def extract(
     top = (10 if terms is None else 200) if top is None else top
     if min(top, max_terms) < 1:
         raise InputError("top and max_terms must be at least 1")
+    excluded = excluded_identities(exclude, task.corpora[0])
     if terms is None:
-        terms = choose_terms(task, max_terms, phrases=isinstance(method, Fusion))
-    keys = {term: task.key(term) for term in ([terms] if isinstance(terms, str) else terms)}
+        words = None if isinstance(method, Fusion) else task.vocabs[0].index
+        chosen = choose(task.text(0), max_terms, task.device, excluded, words=words)
+        keys = {entry.term: key for key, entry in chosen.items()}
+    else:
+        identity = task.corpora[0].analyser.identity
+        keys = {term: task.key(term) for term in ([terms] if isinstance(terms, str) else terms)}
+        keys = {term: key for term, key in keys.items() if identity(key) not in excluded}
     task = task.without(keys) if hold_out else task
     if isinstance(method, Fusion):
         usual = usual_variants(task.text(0), keys.values(), task.device)

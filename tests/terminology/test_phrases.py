@@ -1,7 +1,6 @@
 import pytest
 
 import ble_torch as ble
-from ble_torch.mining.terms import choose_terms
 from ble_torch.terminology.compounds import compound_parts
 from ble_torch.terminology.phrases import find_phrases
 
@@ -23,15 +22,6 @@ def test_phrases_span_joining_words_but_not_punctuation():
         "air chaud": (2, 0),
         "densité de l'air chaud": (2, 1),
     }
-
-
-def test_terms_are_chosen_by_specificity():
-    own = ble.Corpus.build(TEXT + ["Question importante."] * 9, "fr")
-    general = ble.Corpus.build(
-        ["Une question importante sur la densité de l'air chaud."] * 50, "fr"
-    )
-    chosen = choose_terms(ble.Task(own, own, general=(general, general)), 4, phrases=True)
-    assert {"vitesse", "vent", "vitesse du vent"} < {term.lower() for term in chosen}
 
 
 @pytest.mark.parametrize(
