@@ -27,7 +27,7 @@ from ble_torch.terminology.scorer import TermScorer
 
 DOMAINS = "corruption", "dressage", "wind-energy"
 CPU = torch.device("cpu")
-STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 1200, 1024, 0.01, 0.5
+STEPS, BATCH, LEARNING_RATE, WEIGHT_DECAY = 800, 1024, 0.01, 1.0
 DROPOUT = 0.1  # of single features
 WITHOUT_GENERAL = 0.1  # the share of examples shown as if their language had no frequency table
 
@@ -57,7 +57,7 @@ def read_annotated(data: Path) -> list[Annotated]:
 
 def fit(texts: Sequence[Annotated], seed: int = 0) -> TermScorer:
     generator = torch.Generator().manual_seed(seed)
-    scorer = TermScorer(list(texts[0].features))
+    scorer = TermScorer([name for name in texts[0].features if name != "debris"])
     features = {name: torch.cat([x.features[name] for x in texts]) for name in scorer.names}
     labels = torch.cat([x.labels for x in texts]).float()
     # Most candidates occur once and are no terms. Few of those are drawn, and they weigh more.
@@ -65,6 +65,12 @@ def fit(texts: Sequence[Annotated], seed: int = 0) -> TermScorer:
     drawn = torch.rand(len(rates), generator=generator) < rates
     features = {name: values[drawn] for name, values in features.items()}
     labels, weights = labels[drawn, None], 1 / rates[drawn, None]
+    # Annotators differ in how many words and phrases they mark. An offset for each takes that up.
+    numbers = torch.cat(
+        [torch.full_like(x.labels, i, dtype=torch.int64) for i, x in enumerate(texts)]
+    )
+    groups = 2 * numbers[drawn, None] + (features["words"][:, None] > 1)
+    offsets = torch.zeros(2 * len(texts), requires_grad=True)
     scorer.std, scorer.mean = torch.std_mean(torch.stack(list(features.values())), 1)
     scorer.std.clamp_min_(0.1)
     inputs, is_general = scorer.inputs(features), torch.tensor([GENERAL in x for x in scorer.names])
@@ -73,7 +79,7 @@ def fit(texts: Sequence[Annotated], seed: int = 0) -> TermScorer:
     for weight in decayed:
         torch.nn.init.normal_(weight, std=0.05, generator=generator)
     torch.nn.init.constant_(scorer.output_bias, -2)
-    biases = {"params": [scorer.hidden_bias, scorer.output_bias], "weight_decay": 0}
+    biases = {"params": [scorer.hidden_bias, scorer.output_bias, offsets], "weight_decay": 0}
     optimiser = torch.optim.AdamW(
         [{"params": decayed}, biases], LEARNING_RATE, weight_decay=WEIGHT_DECAY
     )
@@ -82,7 +88,7 @@ def fit(texts: Sequence[Annotated], seed: int = 0) -> TermScorer:
         rows = torch.randint(len(labels), (BATCH,), generator=generator)
         hidden = torch.rand(BATCH, len(scorer.names), generator=generator) < DROPOUT
         hidden |= is_general & (torch.rand(BATCH, 1, generator=generator) < WITHOUT_GENERAL)
-        logits = scorer(inputs[rows].masked_fill(hidden, 0) / (1 - DROPOUT))
+        logits = scorer(inputs[rows].masked_fill(hidden, 0) / (1 - DROPOUT)) + offsets[groups[rows]]
         optimiser.zero_grad()
         loss = binary_cross_entropy_with_logits(
             logits, labels[rows].expand_as(logits), weights[rows]

@@ -1,7 +1,8 @@
 """Chooses a text's terms, and makes an entry of each."""
 
-from collections.abc import Collection, Container, Iterable
+from collections.abc import Container, Iterable
 from dataclasses import replace
+from itertools import islice
 from os import PathLike
 
 import torch
@@ -14,13 +15,13 @@ from ble_torch.ops.runtime import pick_device, plain_torch
 from ble_torch.termbases.read import read_terms
 from ble_torch.terminology.acronyms import find_acronyms
 from ble_torch.terminology.candidates import find_candidates
-from ble_torch.terminology.citation import Citations, Wordings, wordings
+from ble_torch.terminology.entries import grouped, make_entries
 from ble_torch.terminology.features import featurise
-from ble_torch.terminology.occurrences import encode, examples, find
+from ble_torch.terminology.occurrences import examples
 from ble_torch.terminology.scorer import TermScorer
-from ble_torch.text.analyser import fold, written
 from ble_torch.text.files import StrPath
 
+SPARE = 10  # one more entry is made for every so many, and so many more
 StopList = StrPath | Iterable[str]  # a file of terms, or the terms themselves
 
 
@@ -60,58 +61,22 @@ def choose(
     text: Text,
     max_terms: int,
     device: torch.device,
-    excluded: Collection[str] = (),
+    excluded: Container[str] = (),
     *,
     words: Container[str] | None = None,
     scorer: TermScorer | None = None,
 ) -> dict[str, Entry]:
     """The best entries, without examples, each under the key of its commonest variant. With
     `words`, only those may be chosen, and an acronym stands for itself."""
-    identity, excluded = text.corpus.analyser.identity, set(excluded)
     candidates = find_candidates(text, device)
     if not candidates.variants:
         return {}
     probs = (scorer or TermScorer.load()).to(device).probs(featurise(text, candidates)).tolist()
-
-    long_forms = find_acronyms(text) if words is None else {}
-    variants = {identity(keys[0]): keys for keys in candidates.variants}
-    scores: dict[str, float] = {}
-    acronyms: dict[str, list[str]] = {}
-    for short, long in long_forms.items():
-        variants.setdefault(identity(long), [long])
-        acronyms.setdefault(identity(long), []).append(short)
-        if identity(short) in excluded:
-            excluded.add(identity(long))
-    for keys, prob in zip(candidates.variants, probs):
-        name = identity(next((long_forms[key] for key in keys if key in long_forms), keys[0]))
-        if name not in excluded and (words is None or keys[0] in words):
-            scores[name] = max(prob, scores.get(name, 0))
-    best = sorted(scores, key=lambda name: -scores[name])[:max_terms]
-
-    keys = list(dict.fromkeys(key for x in best for key in variants[x] + acronyms.get(x, [])))
-    uses, cite = find(text, encode(text, keys, device)), Citations(text)
-    counts, worded = dict(zip(keys, uses.counts.tolist())), dict(zip(keys, wordings(text, uses)))
-    entries = {}
-    for name in best:
-        shorts = sorted(acronyms.get(name, []), key=lambda key: -counts[key])
-        if own := [key for key in variants[name] + shorts if counts[key]]:
-            term = cite(worded[own[0]])
-            entries[own[0]] = Entry(
-                term,
-                round(scores[name], 4),
-                sum(map(counts.__getitem__, set(own))),
-                _variants(term, [worded[key] for key in own if key not in shorts]),
-                cite(worded[shorts[0]]) if shorts and counts[shorts[0]] else "",
-            )
-    return entries
-
-
-def _variants(term: str, of_keys: list[Wordings]) -> tuple[str, ...]:
-    """The other ways in which a term is written, whatever their case."""
-    found = {fold(term): term}
-    for counts in of_keys:
-        for wording in sorted(counts, key=lambda wording: -counts[wording]):
-            variant = written(list(wording))
-            if variant.islower() or fold(variant) not in found:
-                found[fold(variant)] = variant
-    return tuple(found.values())[1:]
+    scored = [x for x in zip(candidates.variants, probs) if words is None or x[0][0] in words]
+    groups = grouped(text, scored, find_acronyms(text) if words is None else {})
+    identity = text.corpus.analyser.identity
+    allowed = [x for x in groups if all(identity(key) not in excluded for key in x.keys)]
+    best = sorted(allowed, key=lambda group: -group.score)
+    # Some will turn out to have the same citation form as a better one.
+    entries = make_entries(text, best[: max_terms + max_terms // SPARE + SPARE], device)
+    return dict(islice(entries.items(), max_terms))

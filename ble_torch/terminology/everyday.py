@@ -8,7 +8,9 @@ import numpy as np
 from ble_torch.core.text import Text
 from ble_torch.text.analyser import fold
 
-RAREST = 1.0  # on the Zipf scale, log10 of uses in a billion words; no table goes lower
+# What a word that a table lacks is taken to have, on the Zipf scale: log10 of uses in a billion
+# words. Large tables go down to 1, and small ones to 3.
+ABSENT_FROM_LARGE, ABSENT_FROM_SMALL = 1.0, 2.2
 _TABLE_OF = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
 _JOINTS = re.compile("['·-]")
 
@@ -41,4 +43,5 @@ def zipf_frequencies(text: Text) -> np.ndarray | None:
         # The tables have no hyphenated words. One is far rarer than its rarest piece.
         rarest = min(per_billion.get(fold(piece), 0) for piece in pieces[spelling])
         totals[spellings[spelling]] += per_billion.get(fold(spelling), rarest / 100)
-    return np.log10(totals + 10**RAREST)
+    is_large = table in wordfreq.available_languages("large")
+    return np.log10(totals + 10 ** (ABSENT_FROM_LARGE if is_large else ABSENT_FROM_SMALL))

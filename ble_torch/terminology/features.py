@@ -7,6 +7,7 @@ usual in the same text. So a language without articles, or without case, is simp
 from collections.abc import Callable, Iterable
 
 import numpy as np
+import regex
 import torch
 from torch import Tensor
 
@@ -20,7 +21,9 @@ Features = dict[str, Tensor]  # each is [entries]
 REACH = 6  # forms on each side of a use that are its surroundings
 ENDING = 3  # letters; words that end alike tend to be of one class
 STEM = 5  # letters; words that start alike tend to be of one family
+UNKNOWN, RARE = 1.3, 2.0  # words below these general frequencies, on the Zipf scale
 GENERAL = "general"  # in the name of each feature that needs general frequencies
+_TWO_SCRIPTS = regex.compile(r"\p{Latin}\p{Greek}|\p{Greek}\p{Latin}")
 _GLUE = frozenset("./\\@_=+<>^|~&%#$*")  # of addresses, code and formulas
 NOUN_CAPITALS = ("de", "lb")  # languages in which a capital marks a noun, not a name
 
@@ -73,7 +76,8 @@ class _Sample:
 def featurise(text: Text, candidates: Candidates) -> Features:
     sample, runs = _Sample(text, candidates), candidates.runs
     # Boilerplate says the same thing again, so uses in the same surroundings count once.
-    surroundings = _digest(torch.cat([sample.before, sample.after]))
+    sides = (side * (side >= len(MARKS)).cumprod(0) for side in (sample.before, sample.after))
+    surroundings = _digest(torch.cat(list(sides)))  # within the sentence
     fresh = sample.variety(surroundings)[0] / sample.sizes
     counts = candidates.uses.counts * fresh / count_scale(text)
     own = {"count": counts.log().clamp_min(-1)} | _company(sample) | _writing(sample)
@@ -114,23 +118,28 @@ def featurise(text: Text, candidates: Candidates) -> Features:
         features |= {f"{end} word: {name}": x[entries] for name, x in (own | alike).items()}
     features |= over_words("count", own["count"][words])
     features |= over_words("cohesion", (own["count"][:, None] - own["count"][words]).exp())
+    features |= over_words("name", own["name"][words].float())
+    features |= over_words("letters", own["letters"][words])
     features |= over_words("longer", own["longer"][words])
 
     families = np.unique([lemma[:STEM] for lemma in text.lemmas.terms], return_inverse=True)[1]
     kin = np.bincount(families, text.lemmas.counts)[families] - text.lemmas.counts
     features |= over_words("kin", sample.table(np.log1p(kin / count_scale(text)))[runs])
 
-    if (zipf := zipf_frequencies(text)) is not None:
+    zipf = zipf_frequencies(text)
+    features["debris"] = (_debris(sample, candidates, own, zipf)[words] & is_word).any(1)
+    if text.corpus.lang in NOUN_CAPITALS:
+        is_lower = sample.table(map(str.islower, text.forms))
+        features["no noun"] = sample.mean(is_lower[sample.lasts]) > 0.5
+    if zipf is not None:
         rates = np.log10(text.lemmas.counts / text.lemmas.counts.sum()) + 9
         family = np.log10(np.bincount(families, 10**rates) / np.bincount(families, 10**zipf))
+        keyness = (rates - zipf).clip(0, 3) * np.log1p(text.lemmas.counts / count_scale(text))
         for name, values in (
             (GENERAL, zipf),
-            (f"not in {GENERAL}", zipf < 1.3),
+            (f"not in {GENERAL}", zipf < UNKNOWN),
             (f"family over {GENERAL}", family[families]),
-            (
-                f"keyness over {GENERAL}",
-                (rates - zipf).clip(0, 3) * np.log1p(text.lemmas.counts / count_scale(text)),
-            ),
+            (f"keyness over {GENERAL}", keyness),
             (f"rate over {GENERAL}", rates - zipf),
         ):
             table = sample.table(np.append(values, 0)).float()
@@ -177,6 +186,7 @@ def _writing(sample: _Sample) -> Features:
 
     inside = sample.before[0] >= len(MARKS)
     capitals = at_ends(str.istitle) * (analyser.lang not in NOUN_CAPITALS)
+    uncapitalised = sample.mean(at_ends(lambda form: form == form.lower()))
     folded = list(map(fold, text.forms))
     inflected = sample.table(map(str.__ne__, folded, lemmas))
     stem_changed = sample.table(not form.startswith(x) for form, x in zip(folded, lemmas))
@@ -184,15 +194,37 @@ def _writing(sample: _Sample) -> Features:
     return {
         "capitalised": sample.total(capitals * inside) / (sample.total(inside) + 0.5),
         "never lower case": sample.total(capitals == 0) == 0,
+        "name": (uncapitalised < 0.25) * (analyser.lang not in NOUN_CAPITALS),
+        "two scripts": sample.mean(at_ends(lambda form: bool(_TWO_SCRIPTS.search(form)))),
         "upper case": sample.mean(at_ends(str.isupper)),
         "mixed case": sample.mean(at_ends(lambda x: x[1:] != x[1:].lower() and not x.isupper())),
-        "short": sample.mean(at_ends(lambda form: len(form) < 4)),
+        "short": sample.mean(at_ends(lambda form: len(form) < 4 and _has_case(form))),
         "digits": sample.mean(at_ends(lambda form: any(map(str.isdigit, form)))),
         "hyphen": sample.mean(at_ends(lambda form: "-" in form)),
         "letters": sample.excess(letters.log()) * (1 + 1 / sample.sizes),
         "inflected": sample.excess(inflected[sample.firsts] | inflected[sample.lasts]),
         "stem changed": sample.excess(stem_changed[sample.firsts] | stem_changed[sample.lasts]),
     }
+
+
+def _debris(
+    sample: _Sample, candidates: Candidates, own: Features, zipf: np.ndarray | None
+) -> Tensor:
+    """Which single words look like symbols, pieces of addresses or misprints."""
+    lemmas, ids = sample.text.lemmas.terms, candidates.runs[:, 0]
+    letters = sample.table(len(x) if _has_case(x) else np.inf for x in lemmas)[ids]
+    found = (letters <= 2) | (own["two scripts"] > 0) | (own["glued"] > 0.5)
+    if zipf is None:
+        return found | (own["mixed case"] > 0.5)
+    general = sample.table(zipf)[ids]
+    lone = (candidates.uses.counts == 1) & (own["hyphen"] == 0)
+    found |= (general < RARE) & ((letters <= 4) | (own["mixed case"] > 0.5))
+    return found | (general < UNKNOWN) & ((letters <= 6) | lone)
+
+
+def _has_case(word: str) -> bool:
+    """Scripts without case, such as Han, write whole words in a character or two."""
+    return word.lower() != word.upper()
 
 
 def _nesting(candidates: Candidates, counts: Tensor) -> Features:

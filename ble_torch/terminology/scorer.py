@@ -16,7 +16,9 @@ from torch import Tensor, nn
 from ble_torch.terminology.features import Features
 
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
-MEMBERS, HIDDEN = 4, 32
+MEMBERS, HIDDEN = 8, 24
+# In log odds. The texts of the fitting have too few of these faults to learn them from.
+PENALTIES = {"debris": 3.0, "greatest name": 1.5, "no noun": 2.0}
 FARTHEST = 5  # standard deviations; a text unlike those of the fitting is not taken further
 
 
@@ -49,7 +51,8 @@ class TermScorer(nn.Module):
 
     @torch.no_grad()
     def probs(self, features: Features) -> Tensor:
-        return self(self.inputs(features)).mean(1).sigmoid()
+        penalty = sum(cost * features[name] for name, cost in PENALTIES.items() if name in features)
+        return (self(self.inputs(features)).mean(1) - penalty).sigmoid()
 
     def save(self, path: Path = WEIGHTS) -> None:
         save_file(self.state_dict(), path, {"names": json.dumps(self.names)})
