@@ -8,6 +8,7 @@ import torch
 
 from ble_torch.core.entry import Entry
 from ble_torch.core.text import Text
+from ble_torch.terminology.acronyms import is_acronym
 from ble_torch.terminology.citation import Citations, Wordings, wordings
 from ble_torch.terminology.occurrences import encode, find
 from ble_torch.text.analyser import fold, written
@@ -74,9 +75,15 @@ def make_entries(text: Text, groups: Sequence[Group], device: torch.device) -> d
             round(group.score, 4),
             sum(counts[key] for key in set(group.keys)),
             _other_wordings(term, [worded[key] for key in variants]),
-            cite(worded[acronyms[0]]) if acronyms else "",
+            _acronym(worded[acronyms[0]]) if acronyms else "",
         )
     return entries
+
+
+def _acronym(counts: Wordings) -> str:
+    """In its capitals, and in the singular if the text has that."""
+    forms = (written(list(wording)) for wording, _ in Counter(counts).most_common())
+    return min(forms, key=lambda form: (not is_acronym(form), len(form)))
 
 
 def _other_wordings(term: str, of_keys: list[Wordings]) -> tuple[str, ...]:

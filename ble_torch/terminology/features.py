@@ -14,16 +14,17 @@ from torch import Tensor
 from ble_torch.core.text import Text
 from ble_torch.terminology.candidates import Candidates, Kind, count_scale
 from ble_torch.terminology.everyday import zipf_frequencies
-from ble_torch.text.analyser import fold
+from ble_torch.text.analyser import closed_class, fold
 from ble_torch.text.scanner import MARKS
 
 Features = dict[str, Tensor]  # each is [entries]
 REACH = 6  # forms on each side of a use that are its surroundings
 ENDING = 3  # letters; words that end alike tend to be of one class
 STEM = 5  # letters; words that start alike tend to be of one family
-UNKNOWN, RARE = 1.3, 2.0  # words below these general frequencies, on the Zipf scale
+UNKNOWN, RARE, COMMONPLACE = 1.3, 2.0, 5.7  # general frequencies, on the Zipf scale
 GENERAL = "general"  # in the name of each feature that needs general frequencies
 _TWO_SCRIPTS = regex.compile(r"\p{Latin}\p{Greek}|\p{Greek}\p{Latin}")
+_UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}]")
 _GLUE = frozenset("./\\@_=+<>^|~&%#$*")  # of addresses, code and formulas
 NOUN_CAPITALS = ("de", "lb")  # languages in which a capital marks a noun, not a name
 
@@ -132,7 +133,7 @@ def featurise(text: Text, candidates: Candidates) -> Features:
         is_lower = sample.table(map(str.islower, text.forms))
         features["no noun"] = sample.mean(is_lower[sample.lasts]) > 0.5
     if zipf is not None:
-        rates = np.log10(text.lemmas.counts / text.lemmas.counts.sum()) + 9
+        rates = np.log10(text.lemmas.counts.clip(1) / text.lemmas.counts.sum()) + 9
         family = np.log10(np.bincount(families, 10**rates) / np.bincount(families, 10**zipf))
         keyness = (rates - zipf).clip(0, 3) * np.log1p(text.lemmas.counts / count_scale(text))
         for name, values in (
@@ -210,13 +211,18 @@ def _writing(sample: _Sample) -> Features:
 def _debris(
     sample: _Sample, candidates: Candidates, own: Features, zipf: np.ndarray | None
 ) -> Tensor:
-    """Which single words look like symbols, pieces of addresses or misprints."""
+    """Which single words look like symbols, pieces of addresses, particles or misprints."""
     lemmas, ids = sample.text.lemmas.terms, candidates.runs[:, 0]
     letters = sample.table(len(x) if _has_case(x) else np.inf for x in lemmas)[ids]
     found = (letters <= 2) | (own["two scripts"] > 0) | (own["glued"] > 0.5)
+    # A segmenter leaves some particles on their words, and takes others for words.
+    closed = closed_class(sample.text.corpus.lang)
+    is_unspaced = sample.table(bool(_UNSPACED.match(x[-1])) for x in lemmas)[ids]
+    found |= is_unspaced & sample.table(x[-1] in closed for x in lemmas)[ids]
     if zipf is None:
         return found | (own["mixed case"] > 0.5)
     general = sample.table(zipf)[ids]
+    found |= is_unspaced & (general > COMMONPLACE)
     lone = (candidates.uses.counts == 1) & (own["hyphen"] == 0)
     found |= (general < RARE) & ((letters <= 4) | (own["mixed case"] > 0.5))
     return found | (general < UNKNOWN) & ((letters <= 6) | lone)

@@ -18,7 +18,7 @@ from ble_torch.terminology.features import Features
 WEIGHTS = Path(__file__).with_name("scorer.safetensors")
 MEMBERS, HIDDEN = 8, 24
 # In log odds. The texts of the fitting have too few of these faults to learn them from.
-PENALTIES = {"debris": 3.0, "greatest name": 1.5, "no noun": 2.0}
+PENALTIES = {"debris": 3.0, "greatest name": 1.5, "no noun": 3.0}
 FARTHEST = 5  # standard deviations; a text unlike those of the fitting is not taken further
 
 
