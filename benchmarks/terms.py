@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import mean
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import click
 import simplemma
@@ -79,7 +79,10 @@ def fit(texts: Sequence[Annotated], seed: int = 0) -> TermScorer:
     for weight in decayed:
         torch.nn.init.normal_(weight, std=0.05, generator=generator)
     torch.nn.init.constant_(scorer.output_bias, -2)
-    biases = {"params": [scorer.hidden_bias, scorer.output_bias, offsets], "weight_decay": 0}
+    biases: dict[str, Any] = {
+        "params": [scorer.hidden_bias, scorer.output_bias, offsets],
+        "weight_decay": 0,
+    }
     optimiser = torch.optim.AdamW(
         [{"params": decayed}, biases], LEARNING_RATE, weight_decay=WEIGHT_DECAY
     )

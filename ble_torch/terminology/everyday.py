@@ -19,6 +19,7 @@ def zipf_frequencies(text: Text) -> np.ndarray | None:
     """[lemmas] the general frequency of each, over the forms that the text has of it. None for a
     language without a table."""
     import wordfreq
+    from langcodes import Language
     from wordfreq.preprocess import preprocess_text
 
     lang = text.corpus.lang
@@ -28,7 +29,7 @@ def zipf_frequencies(text: Text) -> np.ndarray | None:
     pairs = {*zip(text.forms, text.form_lemmas.tolist()), *text.lemmas.index.items()}
     for form, lemma in pairs:
         if lemma >= 0:
-            spelling = form.lower() if form.isascii() else preprocess_text(form, lang)
+            spelling = form.lower() if form.isascii() else preprocess_text(form, Language.get(lang))
             spellings[spelling].append(lemma)
     pieces = {spelling: _JOINTS.split(spelling) for spelling in spellings}
     wanted = set(spellings).union(*pieces.values())

@@ -153,7 +153,7 @@ def featurise(text: Text, candidates: Candidates) -> Features:
 
 def _company(sample: _Sample) -> Features:
     """What stands beside an entry, and how much that varies."""
-    features = {}
+    features: Features = {}
     for side, forms in ("before", sample.before), ("after", sample.after):
         kinds = sample.kinds[forms[0]]
         features |= {f"{side}: {kind.name.lower()}": sample.excess(kinds == kind) for kind in Kind}
@@ -244,7 +244,8 @@ def _nesting(candidates: Candidates, counts: Tensor) -> Features:
             for end, rest in ("start", lemmas[: places[-2] + 1]), ("end", lemmas[places[1] :]):
                 if (part := entry_of.get(" ".join(rest))) is not None:
                     pairs[end].append((entry, part))
-    features, longer, zeros = {}, 0 * counts, 0 * counts
+    features: Features = {}
+    longer = zeros = torch.zeros_like(counts)
     for end, found in pairs.items():
         wholes, parts = candidates.runs.new_tensor(found).view(-1, 2).T
         shares = (counts[wholes] / counts[parts]).clamp_max(1)
