@@ -1,13 +1,17 @@
 """The form in which a glossary lists a term."""
 
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import cache, cached_property
 
 import numpy as np
 
 from ble_torch.core.text import Text
+from ble_torch.terminology.inflection import Grammar, grammar_of
 from ble_torch.terminology.occurrences import Uses
-from ble_torch.text.analyser import written
+from ble_torch.text.analyser import fold, written
+
+ATTESTED = 8  # how many times more a proposal counts if the text has it
 
 Wordings = Mapping[tuple[str, ...], int]  # the forms of a term's uses, and how often each occurs
 
@@ -25,17 +29,45 @@ def wordings(text: Text, uses: Uses) -> list[Counter[tuple[str, ...]]]:
 
 
 class Citations:
-    """Gives the citation form of a term of one text, from its wordings there."""
+    """Gives the citation form of a term of one text, from its wordings there.
+
+    Each wording proposes itself without its inflection. Of the proposals that keep the term's
+    identity, the commonest wins, and one that the text attests comes before one that was built.
+    """
 
     def __init__(self, text: Text) -> None:
-        self.vocab, self.analyser = text.corpus.vocab, text.corpus.analyser
+        self.text, self.analyser = text, text.corpus.analyser
 
     def __call__(self, wordings: Wordings) -> str:
-        return written(list(map(self._usual_case, max(wordings, key=wordings.__getitem__))))
+        attested, proposals = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
+        usage = self._grammar.usage
+        is_name = all(map(usage.is_name, wordings))
+        for forms, count in sorted(wordings.items()):
+            attested[forms if is_name else tuple(map(self._usual_case, forms))] += count
+        for forms, count in attested.items():
+            is_fixed = is_name and not usage.capitalises_nouns  # Nations Unies
+            proposals[forms if is_fixed else tuple(self._grammar.uninflected(forms))] += count
 
-    def _usual_case(self, form: str) -> str:
-        """Without the capitals that the word does not usually have."""
-        word = self.vocab.index.get(self.analyser.key(form))
-        if word is None:
-            return form if len(form) == 1 else form.lower()
-        return form.lower() if self.vocab.forms[word].islower() else form
+        def merit(forms: tuple[str, ...]) -> tuple[float, int]:
+            return proposals[forms] * (ATTESTED if forms in attested else 1), attested[forms]
+
+        def closeness(forms: tuple[str, ...]) -> tuple[int, int]:
+            words = filter(self.analyser.key, forms)
+            return -sum(fold(x) != self.analyser.key(x) for x in words), attested[forms]
+
+        commonest = max(wordings, key=wordings.__getitem__)
+        identity = self._identity(commonest)
+        choices = sorted(proposals, key=merit, reverse=True) if self._grammar.rules else []
+        choices += sorted(attested, key=closeness, reverse=True)
+        return written(list(next((x for x in choices if self._identity(x) == identity), commonest)))
+
+    @cached_property
+    def _grammar(self) -> Grammar:
+        return grammar_of(self.text)
+
+    @cached_property
+    def _usual_case(self) -> Callable[[str], str]:
+        return cache(self._grammar.usage.usual_case)
+
+    def _identity(self, forms: tuple[str, ...]) -> str:
+        return self.analyser.identity(self.analyser.term(written(list(forms))))
