@@ -39,14 +39,12 @@ class Citations:
         self.text, self.analyser = text, text.corpus.analyser
 
     def __call__(self, wordings: Wordings) -> str:
-        attested, proposals = Counter[tuple[str, ...]](), Counter[tuple[str, ...]]()
-        usage = self._grammar.usage
-        is_name = all(map(usage.is_name, wordings))
-        for forms, count in sorted(wordings.items()):
-            attested[forms if is_name else tuple(map(self._usual_case, forms))] += count
-        for forms, count in attested.items():
-            is_fixed = is_name and not usage.capitalises_nouns  # Nations Unies
-            proposals[forms if is_fixed else tuple(self._grammar.uninflected(forms))] += count
+        grammar, proposals = self._grammar, Counter[tuple[str, ...]]()
+        is_name = all(map(grammar.usage.is_name, wordings))
+        attested = Counter(wordings) if is_name else self._in_usual_case(wordings)
+        for forms, count in sorted(attested.items()):
+            is_fixed = is_name and not grammar.usage.capitalises_nouns  # Nations Unies
+            proposals[forms if is_fixed else tuple(grammar.uninflected(forms))] += count
 
         def merit(forms: tuple[str, ...]) -> tuple[float, int]:
             return proposals[forms] * (ATTESTED if forms in attested else 1), attested[forms]
@@ -57,9 +55,20 @@ class Citations:
 
         commonest = max(wordings, key=wordings.__getitem__)
         identity = self._identity(commonest)
-        choices = sorted(proposals, key=merit, reverse=True) if self._grammar.rules else []
+        choices = sorted(proposals, key=merit, reverse=True) if grammar.rules else []
         choices += sorted(attested, key=closeness, reverse=True)
         return written(list(next((x for x in choices if self._identity(x) == identity), commonest)))
+
+    def _in_usual_case(self, wordings: Wordings) -> Counter[tuple[str, ...]]:
+        """A capital stays if it is always there, and after a word without: mer du Nord."""
+        words = [list(filter(self.analyser.key, forms)) for forms in wordings]
+        later = {x for forms in words if forms and forms[0].islower() for x in forms if x.istitle()}
+        kept = later - {x.title() for forms in words for x in forms if x.islower()}
+        found = Counter[tuple[str, ...]]()
+        for forms, count in sorted(wordings.items()):
+            calm = self._grammar.usage.unshouted(forms)
+            found[tuple(x if x in kept else self._usual_case(x) for x in calm)] += count
+        return found
 
     @cached_property
     def _grammar(self) -> Grammar:
