@@ -17,7 +17,7 @@ from ble_torch.core.text import Text
 from ble_torch.terminology.usage import Usage, lemma_table
 
 NOUN_SHARE = 0.25  # of a noun's uses that follow a determiner, at least
-INVARIABLE_SHARE = 0.1  # of a word's determiners that are singular, from which it is no plural
+INVARIABLE_SHARE = 0.1  # of a word's uses after a singular determiner, from which it is no plural
 SHORTEST_PART = 3  # letters in a part of a compound
 ENDING_VOTES = 1.5  # a noun's ending says more of its gender than one determiner, less than two
 SINGULAR, PLURAL = "s", "p"
@@ -45,6 +45,11 @@ def _cased_like(model: str, word: str) -> str:
     if not shared and model.istitle():
         return word.capitalize()
     return model[:shared] + word[shared:].lower()
+
+
+def _tails(word: str) -> list[str]:
+    """A word, then what could be its last part."""
+    return [word, *(word[i:] for i in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1))]
 
 
 class Grammar:
@@ -126,9 +131,8 @@ class Romance(Grammar):
         singular = self._singular(form)
         if not form.islower() or self._is_noun(word, singular):
             return singular
-        return next(
-            (x for x in map(self._base, (word, singular)) if self._alike(word, x)), singular
-        )
+        bases = (self._base(x) for x in (word, singular) if x in self.table)
+        return next((base for base in bases if self._alike(word, base)), singular)
 
     def phrase(self, forms: list[str]) -> list[str]:
         head = next((form for form in forms if not self._comes_before(form.lower())), forms[0])
@@ -145,7 +149,7 @@ class Romance(Grammar):
     def _singular(self, form: str) -> str:
         word = form.lower()
         announced, lemma = self.usage.announced(word), self.table.get(word)
-        if announced[SINGULAR] > INVARIABLE_SHARE * announced.total():  # le temps
+        if announced[SINGULAR] > INVARIABLE_SHARE * self.usage.counts[word]:  # le temps
             return word
         singulars = [x for x in self._rewritten(word, "plurals") if self._alike(form, x)]
         if lemma == word or not form.islower():  # "cours" and "Alpes" need the text's word for it
@@ -162,6 +166,9 @@ class Declined(Grammar):
     def __init__(self, text: Text, rules: dict[str, Any]) -> None:
         super().__init__(text, rules)
         self.endings = _by_word(rules["endings"])
+
+    def _is_plurale(self, word: str) -> bool:
+        return any(tail in self.pluralia for tail in _tails(word))
 
     def _stems(self, word: str) -> list[tuple[str, str]]:
         """The ways to read a word as an adjective's stem and ending, the longest ending first."""
@@ -209,18 +216,11 @@ class Germanic(Declined):
         is_adjective = form not in self.table and form.lower() in self.table and forms[place + 1 :]
         return not form.islower() and not is_adjective
 
-    def _is_plurale(self, word: str) -> bool:
-        return any(tail in self.pluralia for tail in self._tails(word))
-
-    def _tails(self, word: str) -> list[str]:
-        """A word, then what could be its last part."""
-        return [word, *(word[i:] for i in range(SHORTEST_PART, len(word) - SHORTEST_PART + 1))]
-
     def _nominative(self, form: str) -> str:
         word = form.lower()
         if self._is_plurale(word):
             return word
-        for tail in self._tails(word):
+        for tail in _tails(word):
             entry = tail.capitalize() if self.usage.capitalises_nouns else tail
             if lemma := self.table.get(entry):
                 noun = word.removesuffix(tail) + lemma.lower()
@@ -233,7 +233,7 @@ class Germanic(Declined):
     def _clues(self, noun: str) -> Counter[str]:
         """The determiners of a noun and of its last part, but for those that may be plural."""
         clues, like_plural = Counter[str](), noun.endswith(("er", "el", "en"))
-        for tail in self._tails(noun):
+        for tail in _tails(noun):
             for genders, count in self.usage.announced(tail).items():
                 if not (like_plural and PLURAL in genders):
                     clues[genders] += count
@@ -278,7 +278,8 @@ class Slavic(Declined):
         clues = Counter(
             self.endings[x[1]] for i, x in enumerate(readings[:stop]) if x and i != head
         )
-        gender = PLURAL if noun.removeprefix("meta") in self.pluralia else self._gender(noun, clues)
+        clues["f"] += self._has_instrumental(noun)
+        gender = PLURAL if self._is_plurale(noun) else self._gender(noun, clues)
         return [
             self._declined(words[i], reading[0], gender) if reading and i != head else noun
             for i, reading in enumerate(readings[:stop])
@@ -291,8 +292,11 @@ class Slavic(Declined):
         return word.endswith(tuple(self.rules["nominatives"]["m"].split()))
 
     def _is_verb(self, lemma: str) -> bool:
-        is_noun = self.table.get(lemma[:-1] + self.rules["instrumental"]) == lemma  # sieć
-        return bool(re.search(self.rules["infinitive"], lemma)) and not is_noun
+        is_infinitive = bool(re.search(self.rules["infinitive"], lemma))
+        return is_infinitive and not self._has_instrumental(lemma)  # as sieć has
+
+    def _has_instrumental(self, lemma: str) -> bool:
+        return any(self.table.get(x) == lemma for x in self._rewritten(lemma, "instrumentals"))
 
     def _as_adjective(self, word: str) -> tuple[str, str] | None:
         witnesses = [group.split() for group in self.rules["witnesses"]]

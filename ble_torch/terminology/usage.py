@@ -1,5 +1,6 @@
 """What a text shows of its words: their forms, their capitals and the determiners before them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, cached_property
@@ -52,9 +53,15 @@ class Usage:
         return self._announced.get(word) or Counter()
 
     def is_name(self, forms: Sequence[str]) -> bool:
-        """Whether a phrase has several capitals even in the middle of a sentence."""
-        capitals = [form for form in forms if form[1:] and form.istitle()]
-        return len(capitals) > 1 and tuple(forms[:2]) in self._openings
+        """Whether a phrase has several capitals even in running text, or on foreign words."""
+        capitals, table = (
+            [x for x in forms if x[1:] and x.istitle()],
+            lemma_table(self.analyser.lang),
+        )
+        if len(capitals) < 2:
+            return False
+        foreign = [x for x in capitals if x not in table and x.lower() not in table]
+        return tuple(forms[:2]) in self._openings or (bool(table) and len(foreign) > 1)
 
     def unshouted(self, forms: Sequence[str]) -> Sequence[str]:
         """A heading in capitals as a title, lest its short words be taken for acronyms."""
@@ -81,6 +88,8 @@ class Usage:
             if len(form) <= LONGEST_ACRONYM or not (lower in table or form.title() in table):
                 return form
             form = form.capitalize()
+        if re.search(r"[a-z][A-Z]", form) and variants.get(form, 0) >= small:  # LibreLogo, kWh
+            return form
         if self.capitalises_nouns:
             if self._inside[form] or self.counts[lower] and lower in variants:
                 is_label = form not in table and small > LOWER_SHARE * inside.total()
