@@ -301,8 +301,11 @@ class Slavic(Declined):
     def _as_adjective(self, word: str) -> tuple[str, str] | None:
         witnesses = [group.split() for group in self.rules["witnesses"]]
         for stem, ending in self._stems(word):
-            if all(any(self._known(stem + x) for x in group) for group in witnesses):
-                return stem, ending
+            # A word that the table lacks may end in one that it has: nie-parzysty.
+            parts = [stem] if word in self.table else [x for x in _tails(stem) if x[SHORTEST_PART:]]
+            for part in parts:
+                if all(any(self._known(part + x) for x in group) for group in witnesses):
+                    return stem, ending
         return None
 
     def _listed_noun(self, word: str) -> str | None:

@@ -23,6 +23,7 @@ CASES = {
         ("Voici des [lunettes].", "lunettes"),
         ("Voici des [éoliennes].", "éolienne"),
         ("Voici des machines [puissantes].", "puissant"),
+        ("Voici 3 [exajoules].", "exajoule"),
         ("Ils [fournissent] du courant.", "fournir"),
         ("[Hépatite B]. Voici une hépatite.", "hépatite B"),
         ("[VITESSE DU VENT]", "vitesse du vent"),
@@ -62,6 +63,8 @@ CASES = {
         ("W [bieżącym stylu strony].", "bieżący styl strony"),
         ("W [sieci lokalnej].", "sieć lokalna"),
         ("Nazwa [krzywej regresji].", "krzywa regresji"),
+        ("Nazwa [listy adresowej].", "lista adresowa"),
+        ("Dwie [macierze znakowe].", "macierz znakowa"),
         ("Lista [formatów liczb].", "format liczb"),
     ],
     "ru": [
