@@ -105,20 +105,21 @@ class English(Grammar):
 
     def word(self, form: str) -> str:
         lemma = self.analyser.lemma(form)
-        if form.lower() in self.pluralia or not self._known(lemma):
-            return self.phrase([form])[0]
-        is_used = lemma in self.usage.counts or not form.endswith(("ed", "ing"))
-        return lemma if is_used and form.islower() else self.phrase([form])[0]
+        is_verb = form.islower() and form.endswith(("ed", "ing")) and lemma in self.usage.counts
+        return lemma if is_verb else self._singular(form)
 
     def phrase(self, forms: list[str]) -> list[str]:
-        head = forms[-1].lower()
-        if head in self.pluralia or not re.search("([sai]|ae|men|children|feet|teeth|mice)$", head):
-            return forms
-        singulars = self.analyser.singular(head), self.table.get(head, head)
-        known = [x for x in singulars if x != head and self._known(x) and self._alike(forms[-1], x)]
-        if not known and forms[-1].islower() and head not in self.table:
-            known = [singulars[0]]
-        return [*forms[:-1], *known[:1]]
+        return [*forms[:-1], self._singular(forms[-1])]
+
+    def _singular(self, form: str) -> str:
+        word = form.lower()
+        if word in self.pluralia or not re.search("([sai]|ae|men|children|feet|teeth|mice)$", word):
+            return word
+        regular = self.analyser.singular(word)
+        for singular in regular, self.table.get(word, word):
+            if singular != word and self._known(singular) and self._alike(form, singular):
+                return singular
+        return word if word in self.table or form.istitle() else regular
 
 
 class Romance(Grammar):

@@ -67,8 +67,9 @@ class Usage:
         """A heading in capitals as a title, lest its short words be taken for acronyms."""
         if not all(x == x.upper() for x in forms) or max(map(len, forms)) <= LONGEST_ACRONYM:
             return forms
-        table = lemma_table(self.analyser.lang)
-        return [x.title() if x.lower() in table or x.title() in table else x for x in forms]
+        table, key = lemma_table(self.analyser.lang), self.analyser.key
+        known = [x.lower() in table or x.title() in table or not key(x.lower()) for x in forms]
+        return [x.title() if is_known else x for x, is_known in zip(forms, known)]
 
     def usual_case(self, form: str) -> str:
         """A form without the capitals of a title, a label or the start of a sentence."""
@@ -94,10 +95,7 @@ class Usage:
             if self._inside[form] or self.counts[lower] and lower in variants:
                 is_label = form not in table and small > LOWER_SHARE * inside.total()
                 return lower if is_label or variants.get(lower, 0) > self._inside[form] else form
-            is_adjective = lower[:-1].startswith(table.get(lower, lower))  # inflected: Digitale
-            return (
-                lower if is_adjective or (form not in table and (lower in table or small)) else form
-            )
+            return lower if form not in table and (lower in table or small) else form
         if lower not in table and variants.get(form, 0) >= HABIT * (small + 1):  # Hz
             return form
         if small:

@@ -38,6 +38,8 @@ CASES = {
         ("We measure [angles of attack].", "angle of attack"),
         ("We need [design criteria].", "design criterion"),
         ("We need [screening].", "screening"),
+        ("We need [wind].", "wind"),
+        ("We use [CPUs].", "CPU"),
         ("We need [bearings].", "bearing"),
         ("We need [wind data].", "wind data"),
         ("We need [safety glasses].", "safety glasses"),
@@ -53,6 +55,7 @@ CASES = {
         ("Er öffnet die [Einstellungen].", "Einstellungen"),
         ("Die Größe des [Dokuments].", "Dokument"),
         ("[Digitale Signatur]", "digitale Signatur"),
+        ("[Digitaler Schalter]", "digitaler Schalter"),
         ("Er [liefert] Strom.", "liefern"),
     ],
     "pl": [
