@@ -270,8 +270,8 @@ class Slavic(Declined):
         listed = [i for i, word in enumerate(words) if self._listed_noun(word)]
         head = min(nouns + listed, default=0)
         noun, stop = self._nominative(words[head]), head + 1
-        if self._is_verb(noun):
-            return forms
+        if self._is_verb(noun):  # an instruction: zaznacz opcję
+            return forms if head else [noun]
         while stop < len(words) and readings[stop] and stop not in listed:
             if not re.search(self.rules.get("after", "$^"), f"{words[head]} {words[stop]}"):
                 break
@@ -323,7 +323,8 @@ class Slavic(Declined):
         variants = sorted({form.lower() for form in self.usage.variants(word)} | {word})
         lemmas = Counter(filter(None, map(self.table.get, variants)))
         own = self.table.get(word, "")
-        lemmas[own] *= 2
+        if self.analyser.lemma(own) == own:
+            lemmas[own] *= 2
         for lemma, count in lemmas.most_common():
             if count and self._alike(word, lemma) and (lemma == own or not self._is_verb(lemma)):
                 return lemma

@@ -68,6 +68,7 @@ CASES = {
         ("Nazwa [krzywej regresji].", "krzywa regresji"),
         ("Nazwa [listy adresowej].", "lista adresowa"),
         ("Dwie [macierze znakowe].", "macierz znakowa"),
+        ("[Zaznacz opcję].", "zaznaczyć opcję"),
         ("Lista [formatów liczb].", "format liczb"),
     ],
     "ru": [
