@@ -323,10 +323,11 @@ class Slavic(Declined):
         variants = sorted({form.lower() for form in self.usage.variants(word)} | {word})
         lemmas = Counter(filter(None, map(self.table.get, variants)))
         own = self.table.get(word, "")
-        if self.analyser.lemma(own) == own:
-            lemmas[own] *= 2
+        key = self.analyser.lemma(word)
+        if lemmas[key] > 1 and not self._is_verb(key):
+            return key
+        lemmas[own] *= 2
         for lemma, count in lemmas.most_common():
             if count and self._alike(word, lemma) and (lemma == own or not self._is_verb(lemma)):
                 return lemma
-        key = self.analyser.lemma(word)
         return key if self._known(key) else word
