@@ -39,6 +39,8 @@ class Citations:
         self.text, self.analyser = text, text.corpus.analyser
 
     def __call__(self, wordings: Wordings) -> str:
+        if self.analyser.pretokenized:
+            return written(list(max(wordings, key=wordings.__getitem__)))
         grammar, proposals = self._grammar, Counter[tuple[str, ...]]()
         is_name = all(map(grammar.usage.is_name, wordings))
         attested = Counter(wordings) if is_name else self._in_usual_case(wordings)

@@ -14,7 +14,7 @@ from itertools import takewhile
 from typing import Any
 
 from ble_torch.core.text import Text
-from ble_torch.terminology.usage import Usage, lemma_table
+from ble_torch.terminology.usage import Usage
 
 NOUN_SHARE = 0.25  # of a noun's uses that follow a determiner, at least
 INVARIABLE_SHARE = 0.1  # of a word's uses after a singular determiner, from which it is no plural
@@ -29,8 +29,7 @@ def _grammars() -> dict[str, dict[str, Any]]:
 
 
 def grammar_of(text: Text) -> "Grammar":
-    analyser = text.corpus.analyser
-    rules = {} if analyser.pretokenized else _grammars().get(analyser.lang, {})
+    rules = _grammars().get(text.corpus.analyser.lang, {})
     families = {"english": English, "romance": Romance, "germanic": Germanic, "slavic": Slavic}
     return families.get(rules.get("family", ""), Grammar)(text, rules)
 
@@ -60,7 +59,7 @@ class Grammar:
         determiners = _by_word(rules.get("determiners", {}))
         self.usage = Usage(text, determiners, rules.get("capitalises_nouns", False))
         self.pluralia = tuple(rules.get("pluralia", "").split())
-        self.table = lemma_table(self.analyser.lang) if rules else {}
+        self.table = self.usage.table
 
     def uninflected(self, forms: Sequence[str]) -> list[str]:
         """What follows a preposition or a code is a complement, and keeps its case and number."""

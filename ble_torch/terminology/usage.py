@@ -33,6 +33,7 @@ class Usage:
     def __init__(self, text: Text, determiners: Mapping[str, str], capitalises_nouns: bool) -> None:
         """`determiners` gives the genders that each allows."""
         self.text, self.analyser = text, text.corpus.analyser
+        self.table = lemma_table(self.analyser.lang)
         self.determiners, self.capitalises_nouns = determiners, capitalises_nouns
 
     @cached_property
@@ -54,57 +55,57 @@ class Usage:
 
     def is_name(self, forms: Sequence[str]) -> bool:
         """Whether a phrase has several capitals even in running text, or on foreign words."""
-        capitals, table = (
-            [x for x in forms if x[1:] and x.istitle()],
-            lemma_table(self.analyser.lang),
-        )
+        capitals = [form for form in forms if form[1:] and form.istitle()]
         if len(capitals) < 2:
             return False
-        foreign = [x for x in capitals if x not in table and x.lower() not in table]
-        return tuple(forms[:2]) in self._openings or (bool(table) and len(foreign) > 1)
+        foreign = [form for form in capitals if self.table and not self._is_listed(form)]
+        return len(foreign) > 1 or tuple(forms[:2]) in self._openings
 
     def unshouted(self, forms: Sequence[str]) -> Sequence[str]:
         """A heading in capitals as a title, lest its short words be taken for acronyms."""
         if not all(x == x.upper() for x in forms) or max(map(len, forms)) <= LONGEST_ACRONYM:
             return forms
-        table, key = lemma_table(self.analyser.lang), self.analyser.key
-        known = [x.lower() in table or x.title() in table or not key(x.lower()) for x in forms]
-        return [x.title() if is_known else x for x, is_known in zip(forms, known)]
+        key = self.analyser.key
+        return [x.title() if self._is_listed(x) or not key(x.lower()) else x for x in forms]
 
     def usual_case(self, form: str) -> str:
         """A form without the capitals of a title, a label or the start of a sentence."""
-        lower, table = form.lower(), lemma_table(self.analyser.lang)
+        lower = form.lower()
         if form == lower or len(form) == 1 or not form[0].isalpha():
             return form
         if not self.analyser.key(form):
             return lower
         variants = self.variants(form)
-        small = sum(count for variant, count in variants.items() if variant.islower())
-        inside = Counter({x: self._inside[x] for x in variants if x in self._inside})
         if is_acronym(form) or form.isupper():
-            plain = Counter({x: n for x, n in variants.items() if x.lower() == lower})
-            commonest = max(plain, key=plain.__getitem__, default=form)
-            if commonest != form:
+            alike = [variant for variant in variants if variant.lower() == lower]
+            if (commonest := max(alike, key=variants.__getitem__, default=form)) != form:
                 return self.usual_case(commonest)
-            if len(form) <= LONGEST_ACRONYM or not (lower in table or form.title() in table):
+            if len(form) <= LONGEST_ACRONYM or not self._is_listed(form):
                 return form
             form = form.capitalize()
-        if re.search(r"[a-z][A-Z]", form) and variants.get(form, 0) >= small:  # LibreLogo, kWh
-            return form
-        if self.capitalises_nouns:
-            if self._inside[form] or self.counts[lower] and lower in variants:
-                is_label = form not in table and small > LOWER_SHARE * inside.total()
-                return lower if is_label or variants.get(lower, 0) > self._inside[form] else form
-            return lower if form not in table and (lower in table or small) else form
-        if lower not in table and variants.get(form, 0) >= HABIT * (small + 1):  # Hz
-            return form
-        if small:
-            return lower if small >= LOWER_SHARE * inside.total() else form
-        if inside or form != form.capitalize():
-            return (
-                lower if lower in table and form not in table and inside.total() < HABIT else form
-            )
-        return lower if lower in table or form not in table else form
+        return form if self._keeps_capitals(form, variants) else lower
+
+    def _keeps_capitals(self, form: str, variants: dict[str, int]) -> bool:
+        lower, table, uses = form.lower(), self.table, variants.get(form, 0)
+        in_lower_case = sum(count for variant, count in variants.items() if variant.islower())
+        in_running_text = sum(self._inside[variant] for variant in variants)
+        if re.search(r"[a-z][A-Z]", form) and uses >= in_lower_case:  # LibreLogo, kWh
+            return True
+        if self.capitalises_nouns:  # so a noun and a verb may differ in nothing else
+            if not self._inside[form] and lower not in variants:
+                return form in table or not (lower in table or in_lower_case)
+            is_label = form not in table and in_lower_case > LOWER_SHARE * in_running_text
+            return not is_label and self._inside[form] >= variants.get(lower, 0)
+        if lower not in table and uses >= HABIT * (in_lower_case + 1):  # Hz
+            return True
+        if in_lower_case:
+            return in_lower_case < LOWER_SHARE * in_running_text
+        if in_running_text or form != form.capitalize():
+            return lower not in table or form in table or in_running_text >= HABIT
+        return form in table and lower not in table
+
+    def _is_listed(self, form: str) -> bool:
+        return form.lower() in self.table or form.title() in self.table
 
     @cached_property
     def _forms_of(self) -> dict[int, list[int]]:
