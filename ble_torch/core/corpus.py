@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from ble_torch.core import shards, store
+from ble_torch.core import migration, shards, store
 from ble_torch.core.merge import TALLIED, TEXT, merge
 from ble_torch.core.outputs import check_output
 from ble_torch.core.vocab import Vocab
@@ -41,23 +41,32 @@ class Part:
 
     def __init__(self, folder: Path, meta: dict[str, Any]) -> None:
         self.folder, self.meta = folder.resolve(), meta
+        self.files = self.folder  # where its data is read from
         self.vocab = Vocab.load(folder)
+
+    @property
+    def as_stored(self) -> "Part":
+        return self
+
+    @property
+    def distinct_vocab(self) -> Vocab:
+        return self.vocab
 
     @property
     def tokens(self) -> np.ndarray:
         """Term ids [N], int32."""
-        return store.memory_map(self.folder / "tokens.i32", "<i4")
+        return store.memory_map(self.files / "tokens.i32", "<i4")
 
     @property
     def text_file(self) -> Path:
         """The text as it was written, a paragraph a line. Format 1 kept only its start."""
-        whole = self.folder / TEXT
-        return whole if whole.exists() else self.folder / "excerpt.txt"
+        whole = self.files / TEXT
+        return whole if whole.exists() else self.files / migration.EXCERPT
 
     @cached_property
     def documents(self) -> tuple[list[int], list[str]]:
         """The line on which each file starts, and its name; nothing where they are not known."""
-        file = self.folder / store.NAMES
+        file = self.files / store.NAMES
         found = json.loads(file.read_text()) if file.exists() else []
         return [line for line, _ in found], [name for _, name in found]
 
@@ -65,7 +74,36 @@ class Part:
         """Where each unit starts, and the last one ends [units + 1], int64."""
         if unit not in UNITS:
             raise InputError(f"the unit is one of {', '.join(UNITS)}, not '{unit}'")
-        return store.memory_map(self.folder / f"{unit}s.i64", "<i8")
+        return store.memory_map(self.files / f"{unit}s.i64", "<i8")
+
+
+class MigratedPart(Part):
+    """A corpus of format 1 under today's keys. What is stored is not changed."""
+
+    def __init__(self, folder: Path, meta: dict[str, Any], analyser: Analyser) -> None:
+        super().__init__(folder, meta | {"content": store.fingerprint(meta["content"], "migrated")})
+        self._stored_meta = meta
+        if migration.has_whole_text(folder, meta):
+            self.files = Path(tempfile.mkdtemp(prefix="ble-corpus-"))
+            weakref.finalize(self, shutil.rmtree, self.files, ignore_errors=True)
+            self.meta["tally"] = migration.prepare_again(folder, meta, analyser, self.files)
+            self.vocab = Vocab.load(self.files)
+        else:
+            self.vocab = migration.rekeyed(self.vocab, analyser)
+            if self.text_file.stat().st_size:  # a selection has none, and needs none
+                log.warning(
+                    f"{folder.parent}: an earlier release kept only the start of this text; "
+                    "prepare it again to have today's words and phrases from all of it"
+                )
+
+    @property
+    def as_stored(self) -> Part:
+        return Part(self.folder, self._stored_meta)
+
+    @property
+    def distinct_vocab(self) -> Vocab:
+        """Adding merges the rows that now share a key."""
+        return self.vocab + Vocab.from_terms([])
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -142,10 +180,12 @@ class Corpus:
     @classmethod
     def load(cls, path: StrPath, lang: str | None = None) -> "Corpus":
         """Open a prepared corpus, which must be in `lang` if that is given."""
-        part = Part(*store.read(path, "corpus"))
-        analyser = Analyser.parse(part.meta["analyser"])
+        folder, meta = store.read(path, "corpus")
+        analyser = Analyser.parse(meta["analyser"])
         if lang and analyser.lang not in ("und", Analyser(lang).lang):
             raise InputError(f"{path}: was prepared as '{analyser.lang}', not '{lang}'")
+        outdated = migration.is_outdated(Path(path), analyser)
+        part = MigratedPart(folder, meta, analyser) if outdated else Part(folder, meta)
         return cls((part,), Analyser(lang or analyser.lang, analyser.pretokenized))
 
     @property
@@ -154,7 +194,12 @@ class Corpus:
 
     @cached_property
     def vocab(self) -> Vocab:
-        return reduce(Vocab.__add__, (part.vocab for part in self.parts))
+        return reduce(Vocab.__add__, (part.distinct_vocab for part in self.parts))
+
+    @property
+    def as_stored(self) -> "Corpus":
+        """The corpus without any migration, as the checkpoints of its time know it."""
+        return Corpus(tuple(part.as_stored for part in self.parts), self.analyser)
 
     @cached_property
     def size(self) -> int:

@@ -97,7 +97,8 @@ def _vocabulary(counts: dict[str, int], keys: dict[str, str], analyser: Analyser
     for form, key in keys.items():
         if key:
             totals[key] = totals.get(key, 0) + counts[form]
-            if (first := shown.setdefault(key, form)) is not form:
+            first = shown.setdefault(key, form)
+            if first is not form or len(form) > len(key):  # a lone form may still have a particle
                 variants[key] |= {first: counts[first], form: counts[form]}
     shown |= {key: analyser.usual_form(key, forms) for key, forms in variants.items()}
     return Vocab.from_counts(totals, shown)

@@ -1,5 +1,6 @@
 """Terms and their ids."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,6 +11,9 @@ import numpy as np
 
 from ble_torch.core import store
 from ble_torch.text.analyser import Analyser, fold
+
+READING_MARGIN = 4  # how much likelier a term must be with capitals than as it was typed
+UNSEEN = 0.1  # the weight of a word that does not occur
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,7 +59,7 @@ class Vocab:
         counts = dict(zip(other.terms, other.counts.tolist()))
         for term, count in zip(self.terms, self.counts.tolist()):
             counts[term] = counts.get(term, 0) + count
-        forms = dict(zip(other.terms + self.terms, other.forms + self.forms))
+        forms = dict(zip(other.terms + self.terms[::-1], other.forms + self.forms[::-1]))
         return Vocab.from_counts(counts, forms)
 
     def ids(self, terms: Iterable[str]) -> np.ndarray:
@@ -64,7 +68,12 @@ class Vocab:
 
     def key(self, text: str, analyser: Analyser) -> str:
         """The key of a term as a user wrote it. Case matters only where it tells terms apart."""
-        key = analyser.term(text)
+        key, *others = analyser.readings(text)
+        if key != text and text in self:  # a row of a migrated model that answers to its form
+            return text
+        for other in others:
+            if other != key and self._support(other) > READING_MARGIN * self._support(key):
+                return other
         if analyser.pretokenized and key not in self:
             words = [
                 word if word in self else self._caseless.get(fold(word), fold(word))
@@ -72,6 +81,11 @@ class Vocab:
             ]
             return self._caseless.get(fold(key).replace(" ", "_"), " ".join(words))
         return key
+
+    def _support(self, key: str) -> float:
+        """How well the counts speak for a key: the product over its words."""
+        ids = map(self.index.get, key.split())
+        return math.prod(UNSEEN if i is None else 1 + int(self.counts[i]) for i in ids)
 
     @cached_property
     def _caseless(self) -> dict[str, str]:

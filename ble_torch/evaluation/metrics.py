@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -90,18 +90,22 @@ def evaluate(ranking: Ranking, gold: LexiconLike) -> Scores:
     gold = fit_lexicon(gold, langs, lambda source, _: source in ranking, "the ranking")
     if not gold:
         raise InputError("the gold list holds no pairs")
-    asked = {term.lower(): term for term in ranking}
+    source_keys, target_keys = (cache(partial(_identities, side)) for side in ranking.analysers)
+    asked = {key: term for term in reversed(list(ranking)) for key in source_keys(term)}
+    exact = {term.lower(): term for term in ranking}
     translations = defaultdict(list)
     for source, target in gold:
-        translations[asked.get(source.lower(), source.lower())].append(target)
-    key = cache(lambda text: ranking.analysers[1].identity(fold(ranking.analysers[1].term(text))))
-    given, rows = set(map(ranking.analysers[0].term, ranking.in_dictionary)), []
+        translations[source.lower()].append(target)
+    given, rows = {key for term in ranking.in_dictionary for key in source_keys(term)}, []
     for source, targets in translations.items():
-        candidates, right = ranking.get(source, []), set(map(key, targets))
-        hits = [key(candidate.target) in right for candidate in candidates]
+        variants = (asked[key] for key in source_keys(source) if key in asked)
+        term = exact.get(source) or next(variants, None)
+        candidates = [] if term is None else ranking[term]
+        right = {key for target in targets for key in target_keys(target)}
+        hits = [not right.isdisjoint(target_keys(candidate.target)) for candidate in candidates]
         rows.append((_rank(candidates, hits), bool(candidates), _is_cognate(source, targets)))
     ranks, answered, cognate = map(np.array, zip(*rows))
-    in_dictionary = np.array([ranking.analysers[0].term(term) in given for term in translations])
+    in_dictionary = np.array([not given.isdisjoint(source_keys(term)) for term in translations])
     if count := int(in_dictionary.sum()):
         log.warning(
             f"the dictionary held {count:,} of the {len(ranks):,} gold terms, which flatters the "
@@ -116,7 +120,14 @@ def signature(analysers: Iterable[Analyser], gold: Lexicon, in_dictionary: int =
     """Scores with the same signature can be compared."""
     languages = "-".join(map(str, analysers))
     given = f"|in-dictionary:{in_dictionary}" * bool(in_dictionary)
-    return f"mrr@{CUT}|ties:worst|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}{given}"
+    return (
+        f"mrr@{CUT}|ties:worst|strict|{languages}|gold:{store.fingerprint(sorted(gold))[:8]}{given}"
+    )
+
+
+def _identities(analyser: Analyser, text: str) -> list[str]:
+    """What a term may be. Gold lists are often in lower case, which hides some of that."""
+    return [analyser.identity(fold(key)) for key in analyser.readings(text)]
 
 
 def _rank(candidates: list[Candidate], hits: list[bool]) -> float:

@@ -1,66 +1,19 @@
 """Turns written forms into keys: the one spelling under which a term is counted."""
 
 import re
-import tomllib
-import unicodedata
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib.resources import files
+from functools import cached_property
 from typing import Any
 
-import regex
-
 from ble_torch.messages import InputError
+from ble_torch.text.languages import closed_class, languages
+from ble_torch.text.lemmas import lemmatiser
+from ble_torch.text.scripts import CONTENT_MARK, fold, is_hiragana, split, unaccented, written
 
-# Han is written without spaces, so each character is a word and terms are found as phrases.
-_WORD = r"[[\p{L}\p{M}\p{N}\u200c]--\p{Han}]+"
-_FORM = regex.compile(rf"(?V1){_WORD}(?:['·-]{_WORD})*|\S")
-_HAN = regex.compile(r"\p{Han}")
-_HAN_GAP = regex.compile(r"(?<=\p{Han}) | (?=\p{Han})")
-_SPACING = re.compile(r"(?<=\D)[ -]+(?=.)|(?<=\d)[ -]+(?=\D)")
-_LETTER = regex.compile(r"\p{L}")
-_ACCENTS = re.compile("[\u0300-\u036f]")
-_TYPOGRAPHY = str.maketrans("’ʼ‐‑\u200b", "''-- ", "\u00ad\ufeff\u2060")
-_LIGATURES = str.maketrans({"œ": "oe", "æ": "ae", "\u0307": ""})
+__all__ = ["Analyser", "closed_class", "fold", "languages", "unaccented", "written"]
 
-
-def fold(text: str) -> str:
-    """Lower case, without the ligatures that writers use at will."""
-    return text.lower() if text.isascii() else text.lower().translate(_LIGATURES)
-
-
-def unaccented(text: str) -> str:
-    """Lower case, without accents."""
-    return _ACCENTS.sub("", unicodedata.normalize("NFD", fold(text)))
-
-
-def written(forms: list[str]) -> str:
-    """Forms joined as they are in running text."""
-    text = " ".join(forms).replace("' ", "'").replace(" '", "'")
-    return text if text.isascii() else _HAN_GAP.sub("", text, concurrent=False)
-
-
-@cache
-def languages() -> dict[str, dict[str, Any]]:
-    """Closed-class words and plural endings, by language."""
-    return tomllib.loads(files(__package__).joinpath("languages.toml").read_text("utf-8"))
-
-
-@cache
-def closed_class(lang: str) -> frozenset[str]:
-    return frozenset(languages().get(lang, {}).get("closed", "").split())
-
-
-@cache
-def _lemmatiser(lang: str) -> tuple[Any, frozenset[str]]:
-    """simplemma's table from forms to lemmas (empty if it has none), and the set of lemmas."""
-    from simplemma.strategies.dictionaries import DefaultDictionaryFactory
-
-    try:
-        table = DefaultDictionaryFactory().get_dictionary(lang)
-    except ValueError:
-        return {}, frozenset()
-    return table, frozenset(map(fold, set(table.values())))
+LONGEST_ACRONYM = 4  # letters; a longer word in capitals is taken for part of a heading
+_SPACING = re.compile(r"(?<=\D)[ \u200c-]+(?=.)|(?<=\d)[ -]+(?=\D)")
 
 
 @dataclass(frozen=True)
@@ -90,87 +43,138 @@ class Analyser:
 
     @property
     def lemmatises(self) -> bool:
-        return bool(_lemmatiser(self.lang)[0])
+        return lemmatiser(self.lang).is_available
 
     def forms(self, text: str) -> list[str]:
         """The words and punctuation marks of a text, in their own case."""
         if self.pretokenized:
             return text.split()
-        if not text.isascii():
-            text = unicodedata.normalize("NFKC", text.replace("´", "'")).translate(_TYPOGRAPHY)
-        if text.isalpha() and (text.isascii() or not _HAN.search(text, concurrent=False)):
-            return [text]
-        if text.isascii() and text[:-1].isalpha() and text[-1] in ",.;:?!)":  # the next most usual
-            return [text[:-1], text[-1]]
-        return [
-            piece
-            for form in _FORM.findall(text, concurrent=False)
-            for piece in self._split_clitics(form)
-        ]
+        forms = split(text)
+        if text.isalpha():
+            return forms
+        return [piece for form in forms for piece in self._split_clitics(form)]
+
+    def fold(self, text: str) -> str:
+        """Lower case, with the letters that this language's writers confuse made one."""
+        return fold(text.translate(self._letters) if self._letters else text)
 
     def key(self, form: str) -> str:
-        """The term that a form counts for; empty for function words, numbers and punctuation."""
+        """The term that a form counts for; empty for function words, numbers and punctuation.
+
+        It is in lower case, but for an acronym that is spelled like a function word: WHO.
+        """
         if self.pretokenized:
             return form
-        word = fold(form)
-        if word in closed_class(self.lang) or not (
-            word.isalpha() or _LETTER.search(word, concurrent=False)
-        ):
+        word = self.fold(form)
+        if form.endswith(CONTENT_MARK):
+            return word
+        if word in self._closed:
+            return form if self.is_ambiguous_acronym(form) else ""
+        if not (word.isalpha() or self._is_code(word)) or is_hiragana(word):
             return ""
         if len(word) == 1 and word != word.upper():  # a variable, a unit or an initial
             return ""
-        table, lemmas = _lemmatiser(self.lang)
-        if word in lemmas:  # "bearing" is a word of its own, not only a form of "bear"
-            return word
-        singular = self.singular(word)
-        if singular in lemmas:  # and "turbines" is its plural, not a form of "turbiner"
-            return singular
-        lemma = table.get(word) or table.get(word.capitalize())
-        if not lemma and ("oe" in word or "ae" in word):
-            lemma = table.get(word.replace("oe", "œ").replace("ae", "æ"))
-        return fold(lemma) if lemma and " " not in lemma else singular
+        if word[-1] == "s" and form[:-1].isupper() and len(form) > 2:
+            if form[-1] == "s":  # CPUs
+                return self.key(form[:-1])
+            if len(form) <= LONGEST_ACRONYM:  # AIDS is no plural
+                return word
+        return lemmatiser(self.lang)(word, form[0].isupper())
+
+    def is_ambiguous_acronym(self, form: str) -> bool:
+        """Whether a form is a function word in capitals, which outside a heading is a name."""
+        return (
+            form.isupper()
+            and 1 < len(form) <= LONGEST_ACRONYM
+            and form.isalpha()
+            and self.fold(form) in self._closed
+        )
 
     def lemma(self, form: str) -> str:
         """What a form stands for inside a term: its key, or else the function word, letter or
         number that it is. Empty for punctuation."""
         if key := self.key(form):
             return key
-        word = fold(form)
+        word = self.fold(form)
         return self._contractions.get(word, word) if any(map(str.isalnum, word)) else ""
 
     def is_article(self, form: str) -> bool:
         """Articles are no part of a term's identity, unless one could be a letter: vitamin A."""
-        return len(form) > 1 and fold(form) in self._articles and not self.key(form)
+        return len(form) > 1 and self.fold(form) in self._articles and not self.key(form)
 
     def term(self, text: str) -> str:
         """The key of a term of any length: its lemmas, without articles, joined by spaces."""
         forms = self.forms(text)
         if len(forms) > 1:
+            if text.isupper() and any(map(is_heading_word, forms)):
+                forms = [self.fold(x) if self.is_ambiguous_acronym(x) else x for x in forms]
             forms = [form for form in forms if not self.is_article(form)]
-            forms = forms[1:] if forms[1:] and forms[0] in self._openers else forms
+            forms = forms[1:] if forms[1:] and self._is_opener(forms[0]) else forms
         return " ".join(filter(None, map(self.lemma, forms))) or fold(text.strip())
 
+    def readings(self, text: str) -> list[str]:
+        """The keys that a term may have if it was typed without its capitals; the plain one first.
+
+        `pumpen` may be a German verb or a plural, and `aids` a plural or an acronym.
+        """
+        keys = [self.term(text)]
+        if text.islower() and not self.pretokenized:
+            if self._table.get("capitalises_nouns"):
+                keys.append(self.term(text.title()))
+            if len(text) <= LONGEST_ACRONYM:
+                keys.append(self.term(text.upper()))
+            elif (first := text.partition(" ")[0]) in self._closed and first not in self._linking:
+                keys.append(self.term(first.upper() + text[len(first) :]))  # can bus
+        return keys
+
     def identity(self, key: str) -> str:
-        """What the keys of a term's variants have in common, whatever their spaces and hyphens."""
-        return key if self.pretokenized else _SPACING.sub("", key)
+        """What the keys of a term's variants have in common, whatever their spaces, hyphens and
+        spelling."""
+        if self.pretokenized:
+            return key
+        for variant, usual in self._spellings:
+            key = variant.sub(usual, key)
+        return key if key.isalpha() else _SPACING.sub("", key)
 
     def singular(self, word: str) -> str:
-        """A lower-case word without its regular plural ending, if it has one."""
-        for ending, replacement in self._plurals:
-            if match := ending.search(word):
-                return word[: match.start()] + replacement
-        return word
+        """A lower-case word without its regular plural ending or its particles, if it has any."""
+        return lemmatiser(self.lang).singular(word)
 
     def usual_form(self, key: str, counts: dict[str, int]) -> str:
         """The form to show for a term, given how often each of its forms was written."""
 
         def weight(form: str) -> tuple[float, str]:
             # Glossaries want singulars and base forms; sentences and titles add capitals.
-            word = fold(form)
+            word = self.fold(form)
             base = 3.5 if word == key else 1 if self.singular(word) == word else 0.75
             return counts[form] * base * (10 if form.islower() else 1), form
 
-        return max(counts, key=weight)
+        usual = max(counts, key=weight) if len(counts) > 1 else next(iter(counts))
+        if "particles" in self._table:  # which are no part of the word
+            return usual[: len(key)]
+        return usual.removesuffix(CONTENT_MARK)
+
+    def _is_code(self, word: str) -> bool:
+        """Whether a word that is not all letters has some, unlike 802.11, and is no and/or."""
+        return any(map(str.isalpha, word)) and not self._closed.issuperset(word.split("/"))
+
+    def _is_opener(self, form: str) -> bool:
+        """A capital letter is not: A major."""
+        return (form.lower() if form[1:] else form) in self._openers and not self.key(form)
+
+    @cached_property
+    def _closed(self) -> frozenset[str]:
+        return frozenset() if self.pretokenized else closed_class(self.lang)
+
+    @cached_property
+    def _linking(self) -> frozenset[str]:
+        """The function words that terms are expected to hold."""
+        kinds = "joins", "negations", "articles", "openers"
+        return frozenset(word for kind in kinds for word in self._table.get(kind, "").split())
+
+    @cached_property
+    def _letters(self) -> dict[int, str]:
+        return str.maketrans(self._table.get("letters", {}))
 
     @cached_property
     def _articles(self) -> frozenset[str]:
@@ -189,17 +193,20 @@ class Analyser:
         return {} if self.pretokenized else languages().get(self.lang, {})
 
     @cached_property
-    def _plurals(self) -> list[tuple[re.Pattern[str], str]]:
-        rules = languages().get(self.lang, {}).get("plurals", [])
-        return [(re.compile(ending), replacement) for ending, replacement in rules]
+    def _spellings(self) -> list[tuple[re.Pattern[str], str]]:
+        return [(re.compile(old), new) for old, new in self._table.get("spellings", [])]
 
     def _split_clitics(self, form: str) -> list[str]:
         if "'" not in form and "-" not in form:
             return [form]
-        closed = closed_class(self.lang)
         for joint in re.finditer("['-]", form) if len(form) < 100 else ():
-            if (head := form[: joint.end()]).lower() in closed:
+            if (head := form[: joint.end()]).lower() in self._closed:
                 return [head, *self._split_clitics(form[joint.end() :])]
-            if (tail := form[joint.start() :]).lower() in closed:
+            if (tail := form[joint.start() :]).lower() in self._closed:
                 return [form[: joint.start()], tail]
         return [form]
+
+
+def is_heading_word(form: str) -> bool:
+    """Whether a form is in capitals, and too long to be taken for an acronym."""
+    return len(form) > LONGEST_ACRONYM and form.isupper() and form.isalpha()

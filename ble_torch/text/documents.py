@@ -13,6 +13,7 @@ from ble_torch.text import crawl
 from ble_torch.text.analyser import Analyser
 from ble_torch.text.files import NotText, extension, open_text
 from ble_torch.text.kinds import UNREAD, Unread, document_kind, named_kind
+from ble_torch.text.scripts import CONTENT_MARK
 from ble_torch.text.wrapping import unwrap
 
 BLOCK = 1 << 22  # characters read at a time
@@ -71,7 +72,7 @@ class Reader:
                     yield _one_document(text or "") + "\n"
             return
         if suffix == ".conllu":
-            yield from _conllu(path, self.pos)
+            yield from _conllu(path, self.pos, self.analyser)
             return
         as_named = self.format or self.analyser.pretokenized  # whose tokens may look like tags
         kind = named_kind(suffix) if as_named else document_kind(path)
@@ -110,7 +111,7 @@ def _blocks(path: Path) -> Iterator[str]:
         yield text if text.endswith("\n") else text + "\n"
 
 
-def _conllu(path: Path, pos: tuple[str, ...]) -> Iterator[str]:
+def _conllu(path: Path, pos: tuple[str, ...], analyser: Analyser) -> Iterator[str]:
     """The tagger's lemmas, a sentence a line; only those tagged `pos`, if that is given."""
     with open_text(path) as file:
         for number, line in enumerate(file, 1):
@@ -121,5 +122,7 @@ def _conllu(path: Path, pos: tuple[str, ...]) -> Iterator[str]:
                 if len(cells) != 10:
                     raise InputError(f"{path}, line {number}: {len(cells)} columns, not 10")
                 if cells[0].isdigit() and (not pos or cells[3] in pos):
-                    yield (cells[1] if cells[2] == "_" else cells[2]) + " "
+                    lemma = cells[1] if cells[2] == "_" else cells[2]
+                    is_noun = cells[3] in ("NOUN", "PROPN") and len(lemma) > 1 and lemma.isalpha()
+                    yield lemma + CONTENT_MARK * (is_noun and not analyser.key(lemma)) + " "
     yield "\n"

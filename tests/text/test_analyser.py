@@ -38,7 +38,7 @@ from tests.helpers import counts, from_text, sentences
         ("nl", "de wind en het water", {"wind": 1, "water": 1}),
         ("ru", "ветер и ветра", {"ветер": 2}),
         ("hi", "पवन ऊर्जा।", {"पवन": 1, "ऊर्जा": 1}),
-        ("zh", "风力。风", {"风": 2, "力": 1}),
+        ("zh", "风力。风", {"风力": 1, "风": 1}),
     ],
 )
 def test_terms_and_their_shown_forms(lang, text, expected):

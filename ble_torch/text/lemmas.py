@@ -1,0 +1,150 @@
+"""Takes the inflection off a content word, with simplemma's tables and each language's rules."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from functools import cache, cached_property
+
+from ble_torch.text.languages import general_words, languages
+from ble_torch.text.scripts import fold
+
+_SIMPLEMMA_CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs", "fil": "tl"}
+
+
+@cache
+def lemmatiser(lang: str) -> "Lemmatiser":
+    kinds = {"de": German, "el": Greek, "ko": Korean}
+    usual = Cautious if languages().get(lang, {}).get("lemmas_stand") else Lemmatiser
+    return kinds.get(lang, usual)(lang)
+
+
+class Lemmatiser:
+    """Follows the table, as suits a language in which most uses of a noun are inflected."""
+
+    def __init__(self, lang: str) -> None:
+        self.lang, self.rules = lang, languages().get(lang, {})
+        self.plurals = [(re.compile(old), new) for old, new in self.rules.get("plurals", [])]
+        self.exceptions: dict[str, str] = self.rules.get("lemmas", {})
+
+    def __call__(self, word: str, capitalised: bool) -> str:
+        """The lemma of a folded word."""
+        return self.exceptions.get(word) or self._lemma(word, capitalised)
+
+    @property
+    def is_available(self) -> bool:
+        return bool(self.rules.get("uninflected") or self.table)
+
+    @cached_property
+    def table(self) -> Mapping[str, str]:
+        """From forms to lemmas; empty if simplemma lacks the language."""
+        from simplemma.strategies.dictionaries import DefaultDictionaryFactory
+
+        code = _SIMPLEMMA_CODES.get(self.lang, self.lang)
+        try:
+            return DefaultDictionaryFactory().get_dictionary(code)
+        except ValueError:
+            return {}
+
+    def singular(self, word: str) -> str:
+        """A folded word without its regular ending, if it has one."""
+        for ending, replacement in self.plurals:
+            if match := ending.search(word):
+                return word[: match.start()] + replacement + word[match.end() :]
+        return word
+
+    def _lemma(self, word: str, capitalised: bool) -> str:
+        lemma = self._listed(word) or self.singular(word)
+        # The table may take a lemma for another word's form; all its own forms must go with it.
+        return lemma if lemma == word else self._listed(lemma) or lemma
+
+    def _listed(self, word: str) -> str:
+        """The table's lemma, or nothing."""
+        lemma = self.table.get(word) or self.table.get(word.capitalize())
+        if not lemma and ("oe" in word or "ae" in word):
+            lemma = self.table.get(word.replace("oe", "œ").replace("ae", "æ"))
+        return fold(lemma) if lemma and " " not in lemma else ""
+
+
+class Cautious(Lemmatiser):
+    """For languages whose participles become nouns: a word that is a lemma stays itself."""
+
+    @cached_property
+    def lemmas(self) -> frozenset[str]:
+        return frozenset(map(fold, set(self.table.values())))
+
+    def _lemma(self, word: str, capitalised: bool) -> str:
+        if word in self.lemmas:  # "bearing" is a word of its own, not only a form of "bear"
+            return word
+        singular = self.singular(word)
+        if singular in self.lemmas:  # and "turbines" is its plural, not a form of "turbiner"
+            return singular
+        return self._listed(word) or singular
+
+
+class German(Cautious):
+    """Many forms of nouns are spelled like a verb's, and only the capital tells them apart."""
+
+    def _lemma(self, word: str, capitalised: bool) -> str:
+        noun, other = (fold(self.table.get(form, "")) for form in (word.capitalize(), word))
+        if word in self.lemmas:
+            # Pumpen is the plural of Pumpe, though pumpen is a verb; Pumpe is no plural of Pump.
+            return noun if capitalised and noun and word.endswith("n") else word
+        if noun and other.endswith("n") and (capitalised or word.endswith("e")):
+            return noun  # Werte, which is not from werten
+        return self._listed(word) or self._compound(word) or self.singular(word)
+
+    def _compound(self, word: str) -> str:
+        """A compound that the table lacks inflects as its longest known end does."""
+        for start in range(3, len(word) - 3):
+            if (head := word[start:]).capitalize() in self.table:
+                return word[:start] + self(head, capitalised=True)
+        return ""
+
+
+class Greek(Lemmatiser):
+    """Words in capitals are written without their accent."""
+
+    def _listed(self, word: str) -> str:
+        stressed = (
+            unicodedata.normalize("NFC", f"{word[: vowel.end()]}\u0301{word[vowel.end() :]}")
+            for vowel in re.finditer("[αεηιουω]", word)
+        )
+        return super()._listed(word) or next(filter(None, map(super()._listed, stressed)), "")
+
+
+class Korean(Lemmatiser):
+    """Particles and light verbs are written onto their noun, and are taken for its endings."""
+
+    is_available = True
+
+    def __init__(self, lang: str) -> None:
+        super().__init__(lang)
+        self.known = frozenset(general_words(lang))
+        self.anywhere, self.after_vowel, self.after_consonant, self.ambiguous = (
+            frozenset(self.rules["particles"][kind].split())
+            for kind in ("anywhere", "after_vowel", "after_consonant", "ambiguous")
+        )
+        self.longest = max(map(len, self.anywhere | self.after_consonant))
+
+    def singular(self, word: str) -> str:
+        if word in self.known:  # 속도 (speed) only looks as if it ended in 도 (too)
+            return word
+        cuts = range(max(1, len(word) - self.longest), len(word))
+        stems = [word[:cut] for cut in cuts if self._is_particle(word[cut:], word[:cut])]
+        known = (stem for stem in stems if len(stem) > 1 and stem in self.known)
+        stem = next(known, stems[0] if stems else word)
+        return stem.removesuffix("들") if len(stem) > 2 else stem  # the plural
+
+    def _lemma(self, word: str, capitalised: bool) -> str:
+        return self.singular(word)
+
+    def _is_particle(self, ending: str, stem: str) -> bool:
+        if ending in self.ambiguous and stem not in self.known and stem[-1] + ending in self.known:
+            return False  # the end of a compound: 회전속도
+        jamo = unicodedata.normalize("NFD", stem[-1])
+        if len(jamo) == 1:  # not Hangul, so its sound is unknown
+            return ending in self.anywhere | self.after_vowel | self.after_consonant
+        fitting = self.after_consonant if len(jamo) == 3 else self.after_vowel
+        if jamo[-1] == "\u11af" and ending.startswith("로"):  # after ㄹ, as after a vowel
+            fitting = self.after_vowel
+        return ending in self.anywhere or ending in fitting
