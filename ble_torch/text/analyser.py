@@ -49,7 +49,7 @@ class Analyser:
         """The words and punctuation marks of a text, in their own case."""
         if self.pretokenized:
             return text.split()
-        forms = split(text)
+        forms = split(text, self.lang)
         if text.isalpha():
             return forms
         return [piece for form in forms for piece in self._split_clitics(form)]
@@ -121,6 +121,8 @@ class Analyser:
         if text.islower() and not self.pretokenized:
             if self._table.get("capitalises_nouns"):
                 keys.append(self.term(text.title()))
+            if text in self._table.get("homographs", "").split():
+                return keys
             if len(text) <= LONGEST_ACRONYM:
                 keys.append(self.term(text.upper()))
             elif (first := text.partition(" ")[0]) in self._closed and first not in self._linking:
@@ -132,8 +134,7 @@ class Analyser:
         spelling."""
         if self.pretokenized:
             return key
-        for variant, usual in self._spellings:
-            key = variant.sub(usual, key)
+        key = lemmatiser(self.lang).respelled(key)
         return key if key.isalpha() else _SPACING.sub("", key)
 
     def singular(self, word: str) -> str:
@@ -143,11 +144,12 @@ class Analyser:
     def usual_form(self, key: str, counts: dict[str, int]) -> str:
         """The form to show for a term, given how often each of its forms was written."""
 
-        def weight(form: str) -> tuple[float, str]:
+        def weight(form: str) -> tuple[float, bool, str]:
             # Glossaries want singulars and base forms; sentences and titles add capitals.
             word = self.fold(form)
             base = 3.5 if word == key else 1 if self.singular(word) == word else 0.75
-            return counts[form] * base * (10 if form.islower() else 1), form
+            unmarked = len(form) <= len(word)
+            return counts[form] * base * (10 if form.islower() else 1), unmarked, form
 
         usual = max(counts, key=weight) if len(counts) > 1 else next(iter(counts))
         if "particles" in self._table:  # which are no part of the word
@@ -191,10 +193,6 @@ class Analyser:
     @property
     def _table(self) -> dict[str, Any]:
         return {} if self.pretokenized else languages().get(self.lang, {})
-
-    @cached_property
-    def _spellings(self) -> list[tuple[re.Pattern[str], str]]:
-        return [(re.compile(old), new) for old, new in self._table.get("spellings", [])]
 
     def _split_clitics(self, form: str) -> list[str]:
         if "'" not in form and "-" not in form:

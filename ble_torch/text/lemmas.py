@@ -1,5 +1,6 @@
 """Takes the inflection off a content word, with simplemma's tables and each language's rules."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -13,7 +14,7 @@ _SIMPLEMMA_CODES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs", "fil": "t
 
 @cache
 def lemmatiser(lang: str) -> "Lemmatiser":
-    kinds = {"de": German, "el": Greek, "ko": Korean}
+    kinds = {"de": German, "el": Greek, "ko": Korean, "pl": Polish}
     usual = Cautious if languages().get(lang, {}).get("lemmas_stand") else Lemmatiser
     return kinds.get(lang, usual)(lang)
 
@@ -24,6 +25,9 @@ class Lemmatiser:
     def __init__(self, lang: str) -> None:
         self.lang, self.rules = lang, languages().get(lang, {})
         self.plurals = [(re.compile(old), new) for old, new in self.rules.get("plurals", [])]
+        spellings = self.rules.get("spellings", [])
+        self.spellings = [(re.compile(old), new) for old, new in spellings]
+        self.any_spelling = re.compile("|".join(old for old, _ in spellings))
         self.exceptions: dict[str, str] = self.rules.get("lemmas", {})
 
     def __call__(self, word: str, capitalised: bool) -> str:
@@ -52,10 +56,20 @@ class Lemmatiser:
                 return word[: match.start()] + replacement + word[match.end() :]
         return word
 
+    def respelled(self, key: str) -> str:
+        """One spelling for a key and its variants, which need not be a real one."""
+        if self.any_spelling.search(key):
+            for variant, usual in self.spellings:
+                key = variant.sub(usual, key)
+        return key
+
     def _lemma(self, word: str, capitalised: bool) -> str:
         lemma = self._listed(word) or self.singular(word)
-        # The table may take a lemma for another word's form; all its own forms must go with it.
-        return lemma if lemma == word else self._listed(lemma) or lemma
+        if lemma == word or (further := self._listed(lemma)) in ("", lemma):
+            return lemma
+        # The table takes this lemma for another word's form, so its own forms must go with it.
+        is_mutual = self._listed(further) == lemma  # Dutch pomp and pompen
+        return min(sorted([lemma, further]), key=len) if is_mutual else further
 
     def _listed(self, word: str) -> str:
         """The table's lemma, or nothing."""
@@ -78,7 +92,9 @@ class Cautious(Lemmatiser):
         singular = self.singular(word)
         if singular in self.lemmas:  # and "turbines" is its plural, not a form of "turbiner"
             return singular
-        return self._listed(word) or singular
+        if not (lemma := self._listed(word)):
+            return singular
+        return word if self.respelled(word) in self.lemmas else lemma  # signalling, as signaling
 
 
 class German(Cautious):
@@ -87,18 +103,34 @@ class German(Cautious):
     def _lemma(self, word: str, capitalised: bool) -> str:
         noun, other = (fold(self.table.get(form, "")) for form in (word.capitalize(), word))
         if word in self.lemmas:
+            if other and not capitalised and not other.endswith("n"):
+                return other  # an adjective: aktuelle, not das Aktuelle
             # Pumpen is the plural of Pumpe, though pumpen is a verb; Pumpe is no plural of Pump.
             return noun if capitalised and noun and word.endswith("n") else word
         if noun and other.endswith("n") and (capitalised or word.endswith("e")):
             return noun  # Werte, which is not from werten
-        return self._listed(word) or self._compound(word) or self.singular(word)
+        return self._listed(word) or self._compound(self.singular(word))
 
     def _compound(self, word: str) -> str:
         """A compound that the table lacks inflects as its longest known end does."""
         for start in range(3, len(word) - 3):
             if (head := word[start:]).capitalize() in self.table:
                 return word[:start] + self(head, capitalised=True)
-        return ""
+        return word
+
+
+class Polish(Lemmatiser):
+    """The table takes verbal nouns, which many terms are, for forms of their verbs."""
+
+    VERBAL_NOUN = re.compile("(?<=..)([ae]n|[ęiyu]c)i(?:e|a|u|em|om|ami|ach)$|(?<=..)([ae])ń$")
+
+    def _listed(self, word: str) -> str:
+        lemma = super()._listed(word)
+        if lemma.endswith(("ć", "c")) and (ending := self.VERBAL_NOUN.search(word)):
+            noun = word[: ending.start()] + (ending[1] or ending[2] + "n") + "ie"
+            # Its genitive shows it: "ustawiacie" is a verb's form, and there is no "ustawiacia".
+            return noun if noun[:-1] + "a" in self.table else lemma
+        return lemma
 
 
 class Greek(Lemmatiser):
@@ -119,7 +151,7 @@ class Korean(Lemmatiser):
 
     def __init__(self, lang: str) -> None:
         super().__init__(lang)
-        self.known = frozenset(general_words(lang))
+        self.known = {word: rank for rank, word in enumerate(general_words(lang))}
         self.anywhere, self.after_vowel, self.after_consonant, self.ambiguous = (
             frozenset(self.rules["particles"][kind].split())
             for kind in ("anywhere", "after_vowel", "after_consonant", "ambiguous")
@@ -139,8 +171,10 @@ class Korean(Lemmatiser):
         return self.singular(word)
 
     def _is_particle(self, ending: str, stem: str) -> bool:
-        if ending in self.ambiguous and stem not in self.known and stem[-1] + ending in self.known:
-            return False  # the end of a compound: 회전속도
+        if ending in self.ambiguous and stem not in self.known:
+            whole, cut = (self.known.get(end, math.inf) for end in (stem[-1] + ending, stem[-2:]))
+            if whole < cut:  # it ends a compound's last word: 회전속도
+                return False
         jamo = unicodedata.normalize("NFD", stem[-1])
         if len(jamo) == 1:  # not Hangul, so its sound is unknown
             return ending in self.anywhere | self.after_vowel | self.after_consonant

@@ -74,12 +74,13 @@ def is_hiragana(word: str) -> bool:
     return "ぁ" <= word < "ァ" and bool(_HIRAGANA.fullmatch(word, concurrent=False))
 
 
-def split(text: str) -> list[str]:
+def split(text: str, lang: str) -> list[str]:
     """The words and punctuation marks of a text, in Unicode's compatibility form."""
     if not text.isascii():
         text = _normalised(text)
     if not text.isascii() and max(text) >= "\u0e00":  # where the scripts without spaces start
-        return [word for run in _FORM.findall(text, concurrent=False) for word in _segment(run)]
+        runs = _FORM.findall(text, concurrent=False)
+        return [word for run in runs for word in _segment(run, lang)]
     if text.isalpha():
         return [text]
     if text[:-1].isalpha() and text[-1] in ",.;:?!)":  # the next most usual
@@ -95,11 +96,16 @@ def _normalised(text: str) -> str:
     return text.replace("\u0e4d\u0e32", "\u0e33").replace("\u0ecd\u0eb2", "\u0eb3")
 
 
-def _segment(run: str) -> list[str]:
-    """The words of a run without spaces, by ICU's dictionaries. Katakana never comes here, since
-    they cut the loan words that they lack into syllables."""
+def _segment(run: str, lang: str) -> list[str]:
+    """The words of a run without spaces, by a dictionary. Katakana never comes here, since
+    ICU cuts the loan words that it lacks into syllables."""
     if len(run) == 1 or not _RUN.match(run, concurrent=False):
         return [run]
+    # jieba knows many more words of simplified Chinese, and ICU more of traditional.
+    if lang == "zh" and b"?" not in run.encode("gb2312", "replace"):
+        import rjieba
+
+        return rjieba.cut(run, hmm=False)  # its guesses at unknown words vary with their context
     from icu4py.breakers import WordBreaker
 
     return list(WordBreaker(run, "und"))

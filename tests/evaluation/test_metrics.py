@@ -10,6 +10,7 @@ from ble_torch.core.ranking import Candidate
 from ble_torch.evaluation.significance import bootstrap_interval, paired_t_test
 from ble_torch.ops import dispatch
 from ble_torch.text.analyser import Analyser
+from tests.helpers import INPUTS
 
 
 def scores(rows, gold):
@@ -77,3 +78,30 @@ def test_an_experiment_writes_its_tables_and_resumes(world, cli):
     assert f"| ssa |  | {cell['map']:.1f}" in first
     assert Path("out/results.tex").read_text().count(r"\begin{tabular}") == 4
     assert Path("out/precision.svg").read_text().count("<polyline") == 4
+
+
+def test_letters_count():
+    ranking = ble.read_ranking(INPUTS / "ranking-letters.tsv")
+    assert ble.evaluate(ranking, INPUTS / "gold-letters.tsv").map == 0
+
+
+@pytest.mark.parametrize(
+    ("answer", "gold", "expected"),
+    [
+        ("Tumours", "tumor", 100),
+        ("wind-farm", "wind farms", 100),
+        ("AIDS", "aids", 100),
+        ("IT system", "it system", 100),
+        ("invasive", "non-invasive", 0),
+        ("power of wind", "power wind", 0),
+        ("HER2", "HER2+", 0),
+    ],
+)
+def test_only_a_variant_is_right(answer, gold, expected):
+    assert scores({"terme": [(answer, 1)]}, [("terme", gold)]).map == expected
+
+
+def test_a_source_term_is_matched_as_strictly():
+    rows = {"parcs éoliens": [("wind farm", 1)], "hépatite": [("hepatitis B", 1)]}
+    found = scores(rows, [("Parc éolien", "wind farm"), ("hépatite B", "hepatitis B")])
+    assert found.ranks.tolist() == [1, np.inf]
