@@ -5,8 +5,10 @@ from typing import NamedTuple
 
 from ble_torch.core.vocab import Vocab
 
-SHORTEST = 3  # letters in a part
-SHORT_PART_COUNT = 5  # uses that a part so short needs, since text is full of scraps of words
+SHORTEST = 3  # letters in a part; two syllables or one Han character say as much
+SHORT_PART_COUNT = (
+    5  # uses that a part of the least length needs, since text is full of scraps of words
+)
 LONGEST_WORD = 80  # letters
 # How a word may end inside a compound, and how it ends alone.
 LINKS = (
@@ -40,19 +42,20 @@ def compound_parts(word: str, vocab: Vocab) -> list[str]:
             for part in ([piece] if piece in vocab else compound_parts(piece, vocab))
         ]
         return parts if len(parts) > 1 else []
-    if not 2 * SHORTEST < len(word) <= LONGEST_WORD:
+    shortest = _shortest(word)
+    if not 2 * shortest < len(word) <= LONGEST_WORD:
         return []
     index, counts = vocab.index, vocab.counts
     # The best split of the word from each place on. Most words have no known end, and stop here.
     ends = {
         start: _Split(1, 0, 1 / (1 + int(counts[index[head]])), (head,))
-        for start in range(SHORTEST, len(word) - SHORTEST + 1)
+        for start in range(shortest, len(word) - shortest + 1)
         if (head := word[start:]) in index and _is_part(head, vocab)
     }
-    for stop in range(max(ends, default=0), SHORTEST - 1, -1):
+    for stop in range(max(ends, default=0), shortest - 1, -1):
         if (rest := ends.get(stop)) is None:
             continue
-        for start in (0, *range(SHORTEST, stop - SHORTEST + 1)):
+        for start in (0, *range(shortest, stop - shortest + 1)):
             for part, changes in _modifiers(word[start:stop], vocab):
                 rarity = rest.rarity / (1 + int(counts[index[part]]))
                 split = _Split(rest.size + 1, rest.changes + changes, rarity, (part, *rest.parts))
@@ -60,10 +63,14 @@ def compound_parts(word: str, vocab: Vocab) -> list[str]:
     return list(ends[0].parts) if 0 in ends else []
 
 
+def _shortest(word: str) -> int:
+    if word < "ァ":
+        return SHORTEST
+    return 1 if "一" <= word < "ꀀ" else 2  # Han; katakana and Hangul
+
+
 def _is_part(word: str, vocab: Vocab) -> bool:
-    return len(word) > SHORTEST or (
-        len(word) == SHORTEST and vocab.counts[vocab.index[word]] >= SHORT_PART_COUNT
-    )
+    return len(word) > _shortest(word) or vocab.counts[vocab.index[word]] >= SHORT_PART_COUNT
 
 
 def _modifiers(piece: str, vocab: Vocab) -> Iterator[tuple[str, int]]:

@@ -6,6 +6,7 @@ from ble_torch.terminology.compounds import compound_parts
 WORDS = """
 daten bank datenbank datei rotor blatt verstellen motor rotation achse schule buch wort hilfe mittel
 zon paneel skola bok ihminen oikeus tuuli voima laitos gata kök read only wind rad
+对话 框 ページ スタイル
 """.split()
 VOCAB = Vocab.from_counts(dict.fromkeys(WORDS, 9) | {"ung": 1}, {x: x for x in [*WORDS, "ung"]})
 
@@ -28,6 +29,8 @@ VOCAB = Vocab.from_counts(dict.fromkeys(WORDS, 9) | {"ung": 1}, {x: x for x in [
         ("tuulivoimalaitos", "tuuli voima laitos"),
         ("read-only", "read only"),
         ("rotor-blattmotor", "rotor blatt motor"),
+        ("对话框", "对话 框"),
+        ("ページスタイル", "ページ スタイル"),
         ("windung", ""),
         ("rotorxyblatt", ""),
         ("rotor", ""),
