@@ -100,16 +100,21 @@ class Cautious(Lemmatiser):
 class German(Cautious):
     """Many forms of nouns are spelled like a verb's, and only the capital tells them apart."""
 
+    ADJECTIVES = ("isch", "lich", "bar", "ig", "ell", "los", "sam")  # which no noun is made of
+
     def _lemma(self, word: str, capitalised: bool) -> str:
         noun, other = (fold(self.table.get(form, "")) for form in (word.capitalize(), word))
+        if "ß" not in word:  # the table has spellings from before 1996: Einflüsse, Einfluß
+            noun = noun.replace("ß", "ss")
+        is_verb = other.endswith("n")
+        if other and not is_verb and (not capitalised or other.endswith(self.ADJECTIVES)):
+            return other
         if word in self.lemmas:
-            if other and not capitalised and not other.endswith("n"):
-                return other  # an adjective: aktuelle, not das Aktuelle
             # Pumpen is the plural of Pumpe, though pumpen is a verb; Pumpe is no plural of Pump.
             return noun if capitalised and noun and word.endswith("n") else word
-        if noun and other.endswith("n") and (capitalised or word.endswith("e")):
+        if noun and (capitalised or not other or word.endswith("e")):
             return noun  # Werte, which is not from werten
-        return self._listed(word) or self._compound(self.singular(word))
+        return other or self._compound(self.singular(word))
 
     def _compound(self, word: str) -> str:
         """A compound that the table lacks inflects as its longest known end does."""

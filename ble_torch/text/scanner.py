@@ -17,6 +17,7 @@ UNITS = ("sentence", "paragraph", "document")
 NAME = "\ufdd4"  # starts a line that names the file after it; Unicode sets it aside for such uses
 LONGEST_FORM = 100  # characters; anything longer is debris, and counts as punctuation
 _NEUTRAL, _RUNNING, _HEADING = range(3)  # what a form's case says of the text around it
+_NEIGHBOURS = np.array([-1, 1, -2, 2])
 _FULL_STOPS = frozenset("。｡؟۔।॥።։")
 _LAST_STOP = re.compile(r"""[.!?…]['"’”»)\]]*$""")
 _ABBREVIATION = re.compile(r"\W*((\w\.)*[^\W\d]|al|cf|dr|eq|fig|mme|mrs?|prof|vs)\.", re.I)
@@ -87,7 +88,7 @@ class Scanner:
         if not self._lowered.any():
             return
         places = np.flatnonzero(self._lowered.astype(bool).take(stream))
-        around = self._cases[stream.take(places[:, None] + [-1, 1, -2, 2], mode="clip")]
+        around = self._cases[stream.take(places[:, None] + _NEIGHBOURS, mode="clip")]
         in_heading = (around[:, :2] == _HEADING).any(1) | (around != _RUNNING).all(1)
         stream[places[in_heading]] = self._lowered[stream[places[in_heading]]]
 

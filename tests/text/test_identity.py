@@ -60,6 +60,7 @@ def test_different_terms(lang, terms):
         ("fr", "cancer du sein|CANCER DU SEIN|cancers des seins;maîtrise|maitrise"),
         ("de", "Größe|Grösse|Größen;Spalte|Spalten;Wert|Werte|Werten;Foto|Photo"),
         ("de", "Rotorblattpumpe|Rotorblattpumpen;aktuelle Zelle|aktuellen Zellen"),
+        ("de", "Variable|Variablen;Einfluss|Einflüsse;Elektrische Netze|elektrisches Netz"),
         ("nl", "pomp|pompen"),
         ("no", "pumpe|pumpene"),
         ("pl", "formatowanie|formatowania|formatowaniu;baza danych|bazy danych"),
