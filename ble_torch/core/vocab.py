@@ -13,7 +13,7 @@ from ble_torch.core import store
 from ble_torch.text.analyser import Analyser, fold
 
 READING_MARGIN = 4  # how much likelier a term must be with capitals than as it was typed
-UNSEEN = 0.1  # the weight of a word that does not occur
+UNSEEN = 0.01  # the weight of a word that does not occur
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -69,11 +69,13 @@ class Vocab:
     def key(self, text: str, analyser: Analyser) -> str:
         """The key of a term as a user wrote it. Case matters only where it tells terms apart."""
         key, *others = analyser.readings(text)
-        if key != text and text in self:  # a row of a migrated model that answers to its form
-            return text
         for other in others:
-            if other != key and self._support(other) > READING_MARGIN * self._support(key):
+            # A term is likelier to be asked for in its base form than inflected.
+            margin = 1 / READING_MARGIN if other == text and text in self else READING_MARGIN
+            if other != key and self._support(other) > margin * self._support(key):
                 return other
+        if text in self and text not in others:  # as a row of a migrated model may be
+            return text
         if analyser.pretokenized and key not in self:
             words = [
                 word if word in self else self._caseless.get(fold(word), fold(word))

@@ -119,6 +119,8 @@ def test_a_query_in_lower_case_finds_its_term():
     german = ble.Corpus.build(INPUTS / "de-inflection.txt", "de")
     asked = [german.vocab.key(text, german.analyser) for text in ("pumpen", "laufen")]
     assert asked == ["pumpe", "laufen"]
+    stray = from_text("The jobs and a job. " * 9 + "It has JOBS in it.", "en")
+    assert stray.vocab.key("jobs", stray.analyser) == "job"
 
 
 def test_nouns_that_look_like_function_words_can_be_asked_for():
