@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
 
-from ble_torch.core import store
+from ble_torch.core import migration, store
 from ble_torch.core.lexicon import LexiconLike
 from ble_torch.core.outputs import check_output
 from ble_torch.core.ranking import Candidate, Ranking
@@ -150,12 +150,13 @@ class BilingualEmbedding(nn.Module):
     def load(cls, path: StrPath, freeze: bool = True) -> "BilingualEmbedding":
         folder, meta = store.read(path, "model")
         tensors, sides = store.load_tensors(folder), []
-        for name, analyser in zip(("source", "target"), meta["analysers"]):
+        for name, language in zip(("source", "target"), meta["analysers"]):
             projection = Projection(*(tensors[f"{name}.{field}"] for field in Projection._fields))
             vocab, weight = Vocab.load(folder, name), tensors[f"{name}.weight"]
-            sides.append(
-                MappedEmbedding(vocab, Analyser.parse(analyser), weight, projection, freeze)
-            )
+            analyser = Analyser.parse(language)
+            if migration.is_outdated(folder.parent, analyser):
+                vocab = migration.rekeyed_rows(vocab, analyser)
+            sides.append(MappedEmbedding(vocab, analyser, weight, projection, freeze))
         model = cls(sides[0], sides[1], tensors["target_hubness"])
         model.load_state_dict(tensors)
         return model

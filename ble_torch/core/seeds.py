@@ -100,7 +100,10 @@ class _Lookup:
     def __init__(self, vocab: Vocab, analyser: Analyser) -> None:
         self.index, self.lang = vocab.index, analyser.lang
         self.closed = closed_class(analyser.lang)
-        self.key = cache(lambda text: vocab.key(text, analyser))
+        # In a dictionary, `who` is the pronoun, whatever acronyms the corpus has.
+        self.key = cache(
+            lambda text: analyser.term(text) if text in self.closed else vocab.key(text, analyser)
+        )
 
     def occurs(self, text: str) -> bool:
         """A vocabulary has no phrases, so one counts if all its content words do."""

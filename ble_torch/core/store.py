@@ -20,7 +20,7 @@ from ble_torch.text.files import StrPath
 if TYPE_CHECKING:
     from torch import Tensor
 
-VERSIONS = {"corpus": 2, "shard": 1, "checkpoint": 1, "model": 1, "cache": 1}
+VERSIONS = {"corpus": 2, "shard": 1, "checkpoint": 1, "model": 2, "cache": 1}
 META = "meta.json"
 NAMES = "names.json"  # of the files that a corpus came from, which are no part of its content
 MARK = ".ble-torch"  # in a data folder from its start, so that no user's folder is taken for one

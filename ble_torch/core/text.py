@@ -15,6 +15,7 @@ from ble_torch.messages import InputError
 from ble_torch.text.analyser import fold
 from ble_torch.text.documents import BLOCK
 from ble_torch.text.scanner import DOCUMENT, MARKS, PARAGRAPH, Scanner, sentences
+from ble_torch.text.scripts import CONTENT_MARK
 
 LONGEST_EXAMPLE = 240  # characters
 
@@ -105,7 +106,10 @@ class Text:
             numbers = line_ends.searchsorted(inside)
             line_starts = np.append(0, line_ends + 1)[numbers]
             earlier = sentence_ends.searchsorted(inside) - sentence_ends.searchsorted(line_starts)
-            split = {line: sentences(lines[line].decode()) for line in set(numbers.tolist())}
+            split = {
+                line: sentences(lines[line].decode().replace(CONTENT_MARK, ""))
+                for line in set(numbers.tolist())
+            }
             firsts, names = part.documents
             for i, line, sentence, form in zip(mine, numbers, earlier, ids[inside]):
                 found[i] = Example(

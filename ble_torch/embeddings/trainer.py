@@ -4,14 +4,14 @@ import math
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from ble_torch.core import store
+from ble_torch.core import migration, store
 from ble_torch.core.corpus import Corpus
 from ble_torch.core.options import Options, between
 from ble_torch.core.outputs import check_output
@@ -69,11 +69,17 @@ def word2vec(
     training, device = Training(**options), runtime.pick_device(device)
     if not isinstance(corpus, Corpus):
         corpus = Corpus.build(corpus, pretokenized=True)
+    given, saved = corpus, store.header(checkpoint) if checkpoint else {}
+    if saved and saved.get("corpus") != corpus.fingerprint:  # it may be older than a migration
+        corpus = corpus.as_stored
     deterministic = deterministic or runtime.current().deterministic
     with runtime.settings(deterministic=deterministic), runtime.plain_torch():
         trainer = Trainer(corpus, training, subwords, device, seed)
         trainer.run(checkpoint, on_epoch)
-        return trainer.vectors()
+        vectors = trainer.vectors()
+    if corpus.fingerprint != given.fingerprint:
+        return replace(vectors, vocab=migration.rekeyed_rows(vectors.vocab, corpus.analyser))
+    return vectors
 
 
 class Trainer:
@@ -243,7 +249,9 @@ class Trainer:
 
     def _save(self, path: StrPath) -> None:
         meta = {"fingerprint": self.identity, "done": self.done, "batches": self.feed.batches}
-        with store.writing(path, "checkpoint", meta) as folder:
+        with store.writing(
+            path, "checkpoint", meta | {"corpus": self.corpus.fingerprint}
+        ) as folder:
             store.save_tensors(folder, self._state())
 
     def _resume(self, path: StrPath) -> None:

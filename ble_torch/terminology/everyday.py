@@ -7,11 +7,11 @@ import numpy as np
 
 from ble_torch.core.text import Text
 from ble_torch.text.analyser import fold
+from ble_torch.text.languages import WORDFREQ_CODES
 
 # What a word that a table lacks is taken to have, on the Zipf scale: log10 of uses in a billion
 # words. Large tables go down to 1, and small ones to 3.
 ABSENT_FROM_LARGE, ABSENT_FROM_SMALL = 1.0, 2.2
-_TABLE_OF = {"no": "nb", "nn": "nb", "hr": "sh", "bs": "sh", "sr": "sh", "tl": "fil"}
 _JOINTS = re.compile("['·-]")
 
 
@@ -23,7 +23,7 @@ def zipf_frequencies(text: Text) -> np.ndarray | None:
     from wordfreq.preprocess import preprocess_text
 
     lang = text.corpus.lang
-    if (table := _TABLE_OF.get(lang, lang)) not in wordfreq.available_languages():
+    if (table := WORDFREQ_CODES.get(lang, lang)) not in wordfreq.available_languages():
         return None
     spellings: dict[str, list[int]] = defaultdict(list)
     pairs = {*zip(text.forms, text.form_lemmas.tolist()), *text.lemmas.index.items()}

@@ -12,6 +12,7 @@ import torch
 from torch import Tensor
 
 from ble_torch.core.text import Text
+from ble_torch.ops.scatter import add_at
 from ble_torch.terminology.candidates import Candidates, Kind, count_scale
 from ble_torch.terminology.everyday import zipf_frequencies
 from ble_torch.text.analyser import closed_class, fold
@@ -54,7 +55,7 @@ class _Sample:
 
     def total(self, values: Tensor) -> Tensor:
         zeros = torch.zeros(self.size, device=self.device)
-        return zeros.index_add_(0, self.owners, values.float())
+        return add_at(zeros, self.owners, values.float())
 
     def mean(self, values: Tensor) -> Tensor:
         return self.total(values) / self.sizes
@@ -249,13 +250,13 @@ def _nesting(candidates: Candidates, counts: Tensor) -> Features:
     for end, found in pairs.items():
         wholes, parts = candidates.runs.new_tensor(found).view(-1, 2).T
         shares = (counts[wholes] / counts[parts]).clamp_max(1)
-        recurring = zeros.index_add(0, parts, (counts[wholes] >= 1.5).float())
+        recurring = add_at(zeros.clone(), parts, (counts[wholes] >= 1.5).float())
         longer = longer + recurring
         features |= {
             f"{end} of longer": recurring.log1p(),
             f"share as {end}": zeros.scatter_reduce(0, parts, shares, "amax"),
-            f"share of its {end}": zeros.index_add(0, wholes, shares),
-            f"count of its {end}": zeros.index_add(0, wholes, counts[parts]).log1p(),
+            f"share of its {end}": add_at(zeros.clone(), wholes, shares),
+            f"count of its {end}": add_at(zeros.clone(), wholes, counts[parts]).log1p(),
         }
     return features | {"longer": longer.log1p()}
 
@@ -265,11 +266,9 @@ def _by_ending(sample: _Sample, candidates: Candidates, own: Features) -> Featur
     endings = [keys[0][-ENDING:] for keys in candidates.variants]
     groups = sample.table(np.unique(endings, return_inverse=True)[1])
     weights = sample.is_single * sample.sizes.sqrt()
-    totals = torch.zeros_like(weights).index_add(0, groups, weights) + 2
+    totals = add_at(torch.zeros_like(weights), groups, weights) + 2
     return {
-        f"ending: {name}": (
-            weights.new_zeros(sample.size).index_add(0, groups, x * weights) / totals
-        )[groups]
+        f"ending: {name}": (add_at(torch.zeros_like(weights), groups, x * weights) / totals)[groups]
         for name, x in own.items()
         if name.startswith(("before:", "after:", "noun phrase", "inflected"))
     }

@@ -10,7 +10,7 @@ from ble_torch.text.scripts import fold
 # In a language without a list, the function words are the short ones among the commonest.
 COMMONEST, LONGEST_FUNCTION_WORD = 60, 4
 _SAME_TABLES = {"nb": "no", "nn": "no"}
-_WORDFREQ_CODES = {"bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
+WORDFREQ_CODES = {"no": "nb", "nn": "nb", "bs": "sh", "hr": "sh", "sr": "sh", "tl": "fil"}
 
 
 @cache
@@ -38,5 +38,5 @@ def general_words(lang: str) -> list[str]:
     import wordfreq
 
     # Asked for a language that it lacks, wordfreq would answer with a neighbour's words.
-    file = wordfreq.available_languages("small").get(_WORDFREQ_CODES.get(lang, lang))
+    file = wordfreq.available_languages("small").get(WORDFREQ_CODES.get(lang, lang))
     return [word for band in wordfreq.read_cBpack(file) for word in band] if file else []

@@ -1,3 +1,4 @@
+import shutil
 from itertools import chain
 
 import pytest
@@ -49,3 +50,22 @@ def test_what_format_2_stored_opens_as_it_is():
     assert sentences(corpus) == GERMAN
     assert corpus.as_stored.fingerprint == corpus.fingerprint
     assert corpus.parts[0].documents == ([0], ["de.txt"])
+
+
+def test_a_model_of_format_1_answers_as_it_did():
+    model = ble.nn.BilingualEmbedding.load(STORED / "model-1-de")
+    expected = {"Pumpe": "pump", "Pumpen": "run", "Rotoren": "rotor", "läuft": "run"}
+    model.save("again")
+    for found in (model, ble.nn.BilingualEmbedding.load("again")):
+        assert {term: row[0].target for term, row in found.translate(expected).items()} == expected
+
+
+def test_a_checkpoint_of_format_1_resumes_though_the_keys_have_changed():
+    shutil.copytree(STORED / "checkpoint-1-de", "saved")
+    corpus, epochs = ble.Corpus.load(STORED / "corpus-1-de"), []
+    options = {"dim": 4, "epochs": 3, "min_count": 1, "sample": 0, "device": "cpu"}
+    for _ in range(2):  # the second time from what the first one saved
+        vectors = ble.word2vec(
+            corpus, checkpoint="saved", on_epoch=lambda n, _: epochs.append(n), **options
+        )
+        assert epochs == [3] and "Pumpen" in vectors and "Rotoren" in vectors
