@@ -3,28 +3,18 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
 from ble_torch.core.text import Text
 from ble_torch.terminology.acronyms import is_acronym
+from ble_torch.text.lemmas import lemmatiser
 from ble_torch.text.scanner import MARKS
 
 LOWER_SHARE = 0.05  # of a word's uses in lower case, from which its capitals are those of labels
 HABIT = 3  # uses of a capital that are no accident
 LONGEST_ACRONYM = 5  # letters; a longer word in capitals is only shouted, if it is a known word
-
-
-@cache
-def lemma_table(lang: str) -> Mapping[str, str]:
-    """simplemma's table from forms to lemmas; empty if it has none."""
-    from simplemma.strategies.dictionaries.dictionary_factory import DEFAULT_DICTIONARY_FACTORY
-
-    try:
-        return DEFAULT_DICTIONARY_FACTORY.get_dictionary(lang)
-    except ValueError:
-        return {}
 
 
 class Usage:
@@ -33,7 +23,7 @@ class Usage:
     def __init__(self, text: Text, determiners: Mapping[str, str], capitalises_nouns: bool) -> None:
         """`determiners` gives the genders that each allows."""
         self.text, self.analyser = text, text.corpus.analyser
-        self.table = lemma_table(self.analyser.lang)
+        self.table = lemmatiser(self.analyser.lang).table
         self.determiners, self.capitalises_nouns = determiners, capitalises_nouns
 
     @cached_property

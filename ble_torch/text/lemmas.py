@@ -106,6 +106,8 @@ class German(Cautious):
         noun, other = (fold(self.table.get(form, "")) for form in (word.capitalize(), word))
         if "ß" not in word:  # the table has spellings from before 1996: Einflüsse, Einfluß
             noun = noun.replace("ß", "ss")
+        if not (capitalised and noun) and (stem := self._adjective_stem(word)):
+            return self._listed(stem) or stem  # externe, ausgewählte
         is_verb = other.endswith("n")
         if other and not is_verb and (not capitalised or other.endswith(self.ADJECTIVES)):
             return other
@@ -115,6 +117,13 @@ class German(Cautious):
         if noun and (capitalised or not other or word.endswith("e")):
             return noun  # Werte, which is not from werten
         return other or self._compound(self.singular(word))
+
+    def _adjective_stem(self, word: str) -> str:
+        """Of an adjective or a participle, many of which the table lacks or has as nouns."""
+        stem = re.sub("(?<=...)e[mnrs]?$", "", word)
+        looks_it = re.search("(iert|ge.{3,}[^f]t|isch|lich|bar|...end)$", stem)
+        is_new = word not in self.table or self.table[word] in (word, stem)
+        return stem if stem + "em" in self.table or (looks_it and is_new) else ""
 
     def _compound(self, word: str) -> str:
         """A compound that the table lacks inflects as its longest known end does."""
@@ -135,7 +144,27 @@ class Polish(Lemmatiser):
             noun = word[: ending.start()] + (ending[1] or ending[2] + "n") + "ie"
             # Its genitive shows it: "ustawiacie" is a verb's form, and there is no "ustawiacia".
             return noun if noun[:-1] + "a" in self.table else lemma
-        return lemma
+        if lemma:
+            return self._commoner(lemma)
+        ends = (word[start:] for start in range(2, len(word) - 5))
+        end = next((end for end in ends if end in self.table), "")
+        return end and word.removesuffix(end) + self._listed(end)  # pod-formularza
+
+    def _commoner(self, lemma: str) -> str:
+        """The table gives forms of plik and rysunek to the rare "plika" and "rysunki"."""
+        stem, hard = lemma[:-1], lemma.removesuffix("ia") + "a"
+        if self.table.get(hard) == hard and hard in self._common and lemma not in self._common:
+            return hard  # baza, not bazia
+        masculine = self.table.get(stem + "em") or self.table.get(stem + "iem") or ""
+        if lemma[-1] not in "aeiy" or masculine not in (stem, f"{stem[:-1]}e{stem[-1:]}"):
+            return lemma
+        is_rare = not {stem + "ę", stem + "ą"} & self._common
+        is_commoner = masculine in self._common or lemma not in self._common
+        return masculine if masculine and is_rare and is_commoner else lemma
+
+    @cached_property
+    def _common(self) -> frozenset[str]:
+        return frozenset(general_words(self.lang))
 
 
 class Greek(Lemmatiser):

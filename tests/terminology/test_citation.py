@@ -106,7 +106,9 @@ def test_citation_forms(lang, line, expected):
     assert cite(lang, line) == expected
 
 
-@pytest.mark.xfail(reason="the analyser keys these wordings apart from their citation forms")
+@pytest.mark.xfail(
+    strict=True, reason="the analyser keys these wordings apart from their citation forms"
+)
 @pytest.mark.parametrize(
     ("lang", "line", "expected"),
     [
