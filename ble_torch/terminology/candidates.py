@@ -43,9 +43,9 @@ def count_scale(text: Text) -> float:
 def find_candidates(text: Text, device: torch.device) -> Candidates:
     analyser, lemmas = text.corpus.analyser, text.lemmas.terms
     kinds, negates = _kinds(text).to(device), _listed(text, "negations")
-    negations = torch.tensor([lemma in negates for lemma in lemmas], device=device)
+    negations = torch.tensor([lemma in negates for lemma in lemmas]).to(device)
     is_word, is_code, joins = (kinds[:-1] == kind for kind in (Kind.WORD, Kind.CODE, Kind.JOIN))
-    is_letter = is_code & torch.tensor(list(map(str.isalpha, lemmas)), device=device)
+    is_letter = is_code & torch.tensor(list(map(str.isalpha, lemmas))).to(device)
     least = round(count_scale(text))
     recurs = torch.from_numpy(text.lemmas.counts >= least).to(device)
     shape = Shape(
@@ -66,12 +66,18 @@ def find_candidates(text: Text, device: torch.device) -> Candidates:
     for row, identity in enumerate(map(analyser.identity, keys)):
         if row < len(runs) - len(rare) or identity in entries:
             entries.setdefault(identity, []).append(row)
-    rows = [row for variants in entries.values() for row in variants]
-    owners = [entry for entry, variants in enumerate(entries.values()) for _ in variants]
+    rows, owners, firsts = (
+        torch.tensor(numbers, dtype=torch.int64).to(device)
+        for numbers in (
+            [row for variants in entries.values() for row in variants],
+            [entry for entry, variants in enumerate(entries.values()) for _ in variants],
+            [variants[0] for variants in entries.values()],
+        )
+    )
     return Candidates(
         [[keys[row] for row in variants] for variants in entries.values()],
-        runs[[variants[0] for variants in entries.values()]],
-        _merged(find(text, runs[rows], USES), runs.new_tensor(owners), len(entries)),
+        runs[firsts],
+        _merged(find(text, runs[rows], USES), owners, len(entries)),
         kinds,
     )
 

@@ -248,7 +248,7 @@ def _nesting(candidates: Candidates, counts: Tensor) -> Features:
     features: Features = {}
     longer = zeros = torch.zeros_like(counts)
     for end, found in pairs.items():
-        wholes, parts = candidates.runs.new_tensor(found).view(-1, 2).T
+        wholes, parts = torch.tensor(found, dtype=torch.int64).to(counts.device).view(-1, 2).T
         shares = (counts[wholes] / counts[parts]).clamp_max(1)
         recurring = add_at(zeros.clone(), parts, (counts[wholes] >= 1.5).float())
         longer = longer + recurring

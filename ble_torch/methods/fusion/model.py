@@ -183,8 +183,10 @@ class Model:
 
     def _chances(self, ids: Tensor, logits: Tensor, known: Sparse) -> Tensor:
         """The probabilities [B, T] of sources [B], given the dictionary's rows for them."""
-        # A few uses are too little to overrule the dictionary.
+        # A few uses are too little to overrule the dictionary, and so are a function word's.
+        frequent = len(self.task.corpora[0].vocab.cut(self.task.min_count))
         is_rare = self.task.tensor(self.task.vocabs[0].counts)[ids] < self.task.min_count
+        is_rare |= (ids >= frequent) & (ids < len(self.task.words[0]))
         floors = torch.where(is_rare, logits.amax(1), UNRANKED).clamp_min(UNRANKED)
         places = known.rows, known.columns.long()
         logits[places] = logits[places].maximum(floors[known.rows]) + LISTED
