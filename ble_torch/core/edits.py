@@ -17,10 +17,13 @@ from ble_torch.messages import InputError
 from ble_torch.termbases.tables import read_rows
 from ble_torch.text.files import extension, open_bytes, read_text
 
+LARGEST_NOTED = 1 << 30  # bytes; nobody edits more, and it is not worth reading again
+
 
 def note_written(path: Path) -> None:
     with suppress(OSError):  # with no home to write to, it is judged by what it holds
-        if path.is_file():
+        _note(path).unlink(missing_ok=True)
+        if path.is_file() and path.stat().st_size <= LARGEST_NOTED:
             _note(path).parent.mkdir(parents=True, exist_ok=True)
             _note(path).write_text(_digest(path))
 

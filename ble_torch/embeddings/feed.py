@@ -19,7 +19,7 @@ AHEAD = 2  # batches that are on their way, each in a thread, while one is learn
 START = np.int32(-(1 << 31))  # the sign bit marks a token that starts a sentence or a span
 
 
-class Text(NamedTuple):
+class Passage(NamedTuple):
     tokens: Tensor  # [N] int32, in the feed's own ids
     starts: Tensor  # [N] whether each starts a sentence
 
@@ -51,7 +51,7 @@ class Feed:
         """The id in a vocabulary of each of the feed's ids, or -1."""
         return np.concatenate([*(vocab.ids(part.vocab.terms) for part in self.parts), [-1]])
 
-    def texts(self, numbers: Iterable[int], room: int = 0) -> Generator[Text, None, None]:
+    def texts(self, numbers: Iterable[int], room: int = 0) -> Generator[Passage, None, None]:
         """The batches with these numbers. If the whole corpus fits in `room` bytes, what has come
         to the device stays there, and is not read again."""
         shape = int(self.first_spans[-1]), self.span
@@ -59,7 +59,7 @@ class Feed:
         resident = torch.empty(shape if stays else 0, dtype=torch.int32, device=self.device)
         sent = np.zeros(shape[0], bool)
 
-        def receive(future: Future[Delivery]) -> Text:
+        def receive(future: Future[Delivery]) -> Passage:
             spans, new_spans, new_text = delivery = future.result()
             for tensor in delivery if self._copier else ():  # or the next copy could reuse it
                 tensor.record_stream(torch.cuda.current_stream(self.device))
@@ -67,7 +67,7 @@ class Feed:
                 marked = resident.index_copy_(0, new_spans, new_text).index_select(0, spans)
             else:
                 marked = new_text.index_select(0, torch.searchsorted(new_spans, spans))
-            return Text(marked.flatten() & int(~START), marked.flatten() < 0)
+            return Passage(marked.flatten() & int(~START), marked.flatten() < 0)
 
         with ThreadPoolExecutor(AHEAD) as pool:
             coming: deque[Future[Delivery]] = deque()

@@ -8,7 +8,7 @@ from torch import Tensor
 from torch.nn.functional import pad
 
 from ble_torch.core.vocab import Vocab
-from ble_torch.embeddings.feed import Feed, Text
+from ble_torch.embeddings.feed import Feed, Passage
 from ble_torch.ops.word2vec import TILE, Batch
 
 DRAWS = 1 << 15  # resolution of the subsampling draw
@@ -33,7 +33,7 @@ class Sampler:
         self.noise = torch.repeat_interleave(pad(ends, (1, 0)).diff().int()).to(self.device)
 
     def batch(
-        self, number: int, text: Text, window: int, pool: int, rates: tuple[float, float]
+        self, number: int, text: Passage, window: int, pool: int, rates: tuple[float, float]
     ) -> Batch:
         """A batch with `pool` negative words a tile, and rates that fall from one to the other."""
         seed = int(np.random.SeedSequence([self.seed, number, 0]).generate_state(1)[0])

@@ -16,7 +16,7 @@ from ble_torch.core.corpus import Corpus
 from ble_torch.core.options import Options, between
 from ble_torch.core.outputs import check_output
 from ble_torch.core.vectors import Vectors
-from ble_torch.embeddings.feed import Feed, Text
+from ble_torch.embeddings.feed import Feed, Passage
 from ble_torch.embeddings.huffman import huffman_paths
 from ble_torch.embeddings.sampler import Sampler
 from ble_torch.embeddings.subwords import Pieces, SubwordVectors, bag_means
@@ -213,7 +213,7 @@ class Trainer:
             return 0
         return runtime.budget(self.device) // 2 - sum(tensor.nbytes for tensor in self.weights)
 
-    def _learn(self, number: int, text: Text, start: float, stop: float) -> Tensor:
+    def _learn(self, number: int, text: Passage, start: float, stop: float) -> Tensor:
         """Learn from one batch, which covers the run from `start` to `stop` (0 to 1)."""
         first, last = (self.options.rate * (1 - 0.996 * share) for share in (start, stop))
         batch = self.sampler.batch(number, text, self.options.window, self.pool, (first, last))
