@@ -9,7 +9,7 @@ from torch import Tensor
 
 from ble_torch.core.text import Text
 from ble_torch.terminology.occurrences import Shape, Uses, decode, find, frequent_runs
-from ble_torch.text.analyser import closed_class, languages
+from ble_torch.text.analyser import closed_class
 
 LONGEST = 5  # lemmas
 USES = 32  # of each variant, from which it is described
@@ -42,7 +42,7 @@ def count_scale(text: Text) -> float:
 
 def find_candidates(text: Text, device: torch.device) -> Candidates:
     analyser, lemmas = text.corpus.analyser, text.lemmas.terms
-    kinds, negates = _kinds(text).to(device), _listed(text, "negations")
+    kinds, negates = _kinds(text).to(device), analyser.listed_lemmas("negations")
     negations = torch.tensor([lemma in negates for lemma in lemmas]).to(device)
     is_word, is_code, joins = (kinds[:-1] == kind for kind in (Kind.WORD, Kind.CODE, Kind.JOIN))
     is_letter = is_code & torch.tensor(list(map(str.isalpha, lemmas))).to(device)
@@ -83,8 +83,8 @@ def find_candidates(text: Text, device: torch.device) -> Candidates:
 
 
 def _kinds(text: Text) -> Tensor:
-    articles, joins = _listed(text, "articles") | _listed(text, "openers"), _listed(text, "joins")
-    joins -= _listed(text, "articles")
+    listed = text.corpus.analyser.listed_lemmas
+    articles, joins = listed("articles") | listed("openers"), listed("joins") - listed("articles")
     closed = closed_class(text.corpus.lang)
     is_word = np.zeros(len(text.lemmas), bool)
     is_word[text.form_lemmas[text.form_words >= 0]] = True
@@ -99,11 +99,6 @@ def _kinds(text: Text) -> Tensor:
         return Kind.CODE if lemma.isalnum() else Kind.BREAK
 
     return torch.tensor([*map(kind, text.lemmas.terms, is_word.tolist()), Kind.BREAK])
-
-
-def _listed(text: Text, name: str) -> set[str]:
-    words = languages().get(text.corpus.lang, {}).get(name, "").split()
-    return set(map(text.corpus.analyser.lemma, words))
 
 
 def _well_formed(runs: Tensor, kinds: Tensor) -> Tensor:

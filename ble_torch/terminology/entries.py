@@ -49,7 +49,7 @@ def make_entries(text: Text, groups: Sequence[Group], device: torch.device) -> d
 
     def with_words_apart(keys: list[str]) -> list[str]:
         """Such a variant may be too rare to have been a candidate."""
-        apart = (analyser.term(key.replace("-", " ")) for key in keys if "-" in key)
+        apart = (analyser.apart(key) for key in keys if "-" in key)
         return keys + [x for x in apart if analyser.identity(x) == analyser.identity(keys[0])]
 
     groups = [Group(x.score, with_words_apart(x.variants), x.acronyms) for x in groups]

@@ -43,11 +43,9 @@ def usual_variants(text: Text, keys: Iterable[str], device: torch.device) -> dic
     """For each key, the commonest in the text of itself, its words apart and its words joined."""
     analyser = text.corpus.analyser
     joined = {analyser.identity(lemma): lemma for lemma in reversed(text.lemmas.terms)}
-
-    def apart(key: str) -> str:
-        return analyser.term(key.replace("-", " ")) if "-" in key else key
-
-    variants = {key: [key, apart(key), joined.get(analyser.identity(key), key)] for key in keys}
+    variants = {
+        key: [key, analyser.apart(key), joined.get(analyser.identity(key), key)] for key in keys
+    }
     doubtful = (key for found in variants.values() if len(set(found)) > 1 for key in found)
     known = occurring(text, doubtful, device)
     return {key: found[known.counts_of(found).argmax()] for key, found in variants.items()}

@@ -14,7 +14,7 @@ from ble_torch.terminology.citation import wordings
 from ble_torch.terminology.lookup import WORDINGS, usual
 from ble_torch.terminology.occurrences import Shape, decode, find, frequent_runs
 from ble_torch.terminology.parts import Splitter
-from ble_torch.text.analyser import closed_class, languages, written
+from ble_torch.text.analyser import closed_class, written
 
 MOST_WORDS = 5  # in a phrase, not counting function words and codes
 LONGEST = 8  # lemmas
@@ -34,7 +34,7 @@ def _find(text: Text, min_count: int, device: torch.device) -> Phrases:
     analyser, lemmas = text.corpus.analyser, text.lemmas.terms
     words, closed = text.corpus.vocab.cut(min_count), closed_class(analyser.lang)
     splitter = Splitter(text.corpus, words)
-    joins = set(map(analyser.lemma, languages().get(analyser.lang, {}).get("joins", "").split()))
+    joins = analyser.listed_lemmas("joins")
 
     def mask(chosen: list[bool]) -> Tensor:
         return torch.tensor(chosen, dtype=torch.bool).to(device)

@@ -137,6 +137,14 @@ class Analyser:
         key = lemmatiser(self.lang).respelled(key)
         return key if key.isalpha() else _SPACING.sub("", key)
 
+    def apart(self, key: str) -> str:
+        """The key of a term's variant that has spaces for its hyphens."""
+        return self.term(key.replace("-", " ")) if "-" in key else key
+
+    def listed_lemmas(self, kind: str) -> set[str]:
+        """The lemmas of one of the language's lists of function words, such as `joins`."""
+        return set(map(self.lemma, languages().get(self.lang, {}).get(kind, "").split()))
+
     def singular(self, word: str) -> str:
         """A lower-case word without its regular plural ending or its particles, if it has any."""
         return lemmatiser(self.lang).singular(word)
